@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench gallery
+
+demo: .venv/has-base
+	$(BIN)/tinygrad-edu demo --out out/demo
+
+test: .venv/has-test
+	$(BIN)/python -m pytest
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks
+
+gallery: .venv/has-demos
+	set -e; for demo in demos/[a-z]*.py; do echo "== $$demo"; $(BIN)/python $$demo; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -5,14 +5,15 @@ import statistics
 import time
 
 
-def race(jobs, repeats=5):
+def race(jobs, repeats=5, collect=True):
     """Median seconds for each named job. They take turns, and each pays for its own garbage."""
     times = {name: [] for name in jobs}
+    gc.collect()
+    empty = seconds(gc.collect) if collect else 0.0  # what a collection costs with no garbage
     for _ in range(repeats):
-        gc.collect()
-        empty = seconds(gc.collect)  # what a collection costs with no garbage
         for name, job in jobs.items():
-            times[name].append(seconds(job) + max(0.0, seconds(gc.collect) - empty))
+            time = seconds(job)
+            times[name].append(time + (max(0.0, seconds(gc.collect) - empty) if collect else 0.0))
     return {name: statistics.median(samples) for name, samples in times.items()}
 
 

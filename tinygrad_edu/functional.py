@@ -1,0 +1,142 @@
+"""Derivatives as functions: `grad` (reverse mode, to any order) and `jvp` (forward mode).
+
+A first derivative multiplies the floats stored on the graph's edges. For a derivative that will be
+differentiated again, each rule is run once more, on Values, so that the result has a graph too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from .engine import Value, data_of, topological_order
+from .graph import has_closure, local_derivatives, role, rule_arguments
+from .ops import Op
+
+# Inside another derivative the result must stay a Value, even for float arguments:
+# the function may close over the outer variable.
+nested = ContextVar("nested", default=False)
+
+
+def grad(f: Callable[..., Any], wrt: int | None = None) -> Callable[..., Any]:
+    """The derivative of `f`. Floats in, floats out; Values in, Values out.
+
+    With several arguments it returns a tuple of partial derivatives, or only number `wrt`.
+    A list argument gives a list. If `f` returns several numbers there is an entry for each,
+    so `grad(grad(f))` is the Hessian.
+    """
+
+    def derivative(*args: Any) -> Any:
+        if wrt is not None and not 0 <= wrt < len(args):
+            raise ValueError(f"wrt={wrt}, but the function was given {len(args)} argument(s)")
+        chosen = wrt if wrt is not None else 0 if len(args) == 1 else None
+        variables, result, on_values = run(f, args, chosen)
+
+        def gradient(output: Any) -> Any:
+            grads = backward(output, [*flatten(variables)], on_values)
+            return map_numbers(lambda x: finish(grads.get(x, 0.0), on_values), variables)
+
+        return map_numbers(gradient, result)
+
+    return derivative
+
+
+def jvp(f: Callable[..., Any], xs: Any, direction: Any) -> tuple[Any, Any]:
+    """`f(*xs)` and its derivative along `direction`, in one forward sweep for all outputs."""
+    args = tuple(xs) if is_many(xs) else (xs,)
+    speeds = [*flatten(direction)]
+    variables, result, on_values = run(f, args, None, speeds)
+    inputs = [*flatten(variables)]
+    if len(inputs) != len(speeds):
+        raise ValueError(f"expected a direction of {len(inputs)} number(s), got {len(speeds)}")
+    tangents = {
+        x: speed if isinstance(speed, Value) else Value(speed).data
+        for x, speed in zip(inputs, speeds, strict=True)
+    }
+    *order, _ = topological_order(Value(0.0, [y for y in flatten(result) if isinstance(y, Value)]))
+    for node in order:
+        if node not in tangents and any(source in tangents for source in node.inputs):
+            edges = zip(node.inputs, slopes(node, on_values), strict=True)
+            tangents[node] = sum(local * tangents[x] for x, local in edges if x in tangents)
+    values = map_numbers(lambda y: finish(y, on_values), result)
+    return values, map_numbers(lambda y: finish(tangents.get(y, 0.0), on_values), result)
+
+
+def run(
+    f: Callable[..., Any], args: tuple[Any, ...], chosen: int | None, given: Sequence[Any] = ()
+) -> tuple[Any, Any, bool]:
+    """Call `f` with new nodes for the chosen argument, or for all of them."""
+    args = tuple(list(x) if isinstance(x, Iterator) else x for x in args)
+    on_values = nested.get() or any(isinstance(x, Value) for x in flatten([args, given]))
+
+    def variable(x: Any) -> Value:
+        # A node of its own, so that it is never taken for an outer derivative's variable.
+        return x * 1.0 if isinstance(x, Value) else Value(x)
+
+    args = tuple(map_numbers(variable, x) if chosen in (i, None) else x for i, x in enumerate(args))
+    token = nested.set(True)
+    try:
+        return args if chosen is None else args[chosen], f(*args), on_values
+    finally:
+        nested.reset(token)
+
+
+def backward(output: Any, variables: list[Value], on_values: bool) -> dict[Value, Any]:
+    """Backpropagation that leaves every `grad` alone, and visits only what the variables affect."""
+    if not isinstance(output, Value):
+        Value(output)  # a plain number has derivative 0; anything else is an error
+        return {}
+    affected, path = set(variables), []
+    for node in topological_order(output):
+        if node not in affected and not affected.isdisjoint(node.inputs):
+            affected.add(node)
+            path.append(node)
+    grads: dict[Value, Any] = {output: 1.0}
+    for node in reversed(path):
+        upstream = grads[node]
+        for source, local in zip(node.inputs, slopes(node, on_values), strict=True):
+            if source in affected:
+                share = upstream * local
+                grads[source] = grads[source] + share if source in grads else share
+    return grads
+
+
+def slopes(node: Value, on_values: bool) -> Sequence[Any]:
+    if not on_values:
+        return local_derivatives(node)
+    if has_closure(node) or not isinstance(node.op, Op):
+        raise TypeError(f"the op {node.op!r} has only a first derivative; write it with @primitive")
+    inputs = [x.data if role(x) == "constant" else x for x in node.inputs]
+    try:
+        _, local_grads = node.op.rule(*rule_arguments(node.op, inputs))
+    except TypeError as error:
+        raise TypeError(f"higher derivatives run the rule {node.op!r} on Values: {error}") from None
+    return [*flatten(local_grads)]
+
+
+def finish(number: Any, on_values: bool) -> Any:
+    if on_values:
+        return number if isinstance(number, Value) else Value(number)
+    return float(data_of(number))
+
+
+def is_many(x: Any) -> bool:
+    return isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "ndim", 1) > 0
+
+
+def flatten(tree: Any) -> Iterator[Any]:
+    if is_many(tree):
+        for branch in tree:
+            yield from flatten(branch)
+    else:
+        yield tree
+
+
+def map_numbers(function: Callable[[Any], Any], tree: Any) -> Any:
+    if isinstance(tree, dict):
+        raise TypeError("expected numbers or lists of numbers, got a dict")
+    if not is_many(tree):
+        return function(tree)
+    mapped = [map_numbers(function, branch) for branch in tree]
+    return tuple(mapped) if isinstance(tree, tuple) else mapped

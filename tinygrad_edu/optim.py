@@ -1,0 +1,122 @@
+"""Optimizers, with the formulas and defaults of torch.optim.
+
+`theta` is every parameter in one vector and `g` is its gradient. An update changes nothing in
+place: it returns the next `theta` and the next state, so a step that goes wrong can be dropped.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .data import Array, check_number
+from .engine import Value
+
+State = dict[str, Any]
+
+
+class Optimizer:
+    """The part that all optimizers share. A subclass sets its first `state` and writes `update`."""
+
+    def __init__(self, params: Iterable[Value], lr: float, weight_decay: float = 0.0) -> None:
+        if not isinstance(params, Iterable):
+            raise TypeError("params: expected a list of Values, such as model.parameters()")
+        self.params = tuple(dict.fromkeys(params))
+        if not self.params:
+            raise ValueError("params is empty, so there is nothing to optimize")
+        for p in self.params:
+            if not isinstance(p, Value) or p.inputs:
+                raise TypeError(f"params: expected leaf Values, got {p!r}")
+        self.lr = check_number("lr", lr)
+        self.weight_decay = check_number("weight_decay", weight_decay)
+        self.state: State = {}
+
+    def update(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
+        raise NotImplementedError
+
+    def advance(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
+        if self.weight_decay:
+            g = g + self.weight_decay * theta
+        return self.update(theta, g, state)
+
+    def step(self) -> None:
+        """Move each parameter's `data`, using its `grad`."""
+        theta = np.array([p.data for p in self.params], dtype=float)
+        g = np.array([p.grad for p in self.params], dtype=float)
+        with np.errstate(all="ignore"):  # as with Python floats, overflow gives inf quietly
+            theta, self.state = self.advance(theta, g, self.state)
+        for p, data in zip(self.params, theta.tolist(), strict=True):
+            p.data = data
+
+    def zero_grad(self) -> None:
+        for p in self.params:
+            p.grad = 0.0
+
+
+class SGD(Optimizer):
+    """Step against the gradient. With momentum, against a decaying sum of past gradients."""
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 1e-3,
+        momentum: float = 0.0,
+        weight_decay: float = 0.0,
+    ) -> None:
+        super().__init__(params, lr, weight_decay)
+        self.momentum = check_number("momentum", momentum)
+        self.state = {"velocity": 0.0}
+
+    def update(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
+        velocity = self.momentum * state["velocity"] + g if self.momentum else g
+        return -self.lr * velocity + theta, {"velocity": velocity}
+
+
+class Adagrad(Optimizer):
+    """Each coordinate's step shrinks with the gradients that it has seen."""
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 1e-2,
+        weight_decay: float = 0.0,
+        eps: float = 1e-10,
+    ) -> None:
+        super().__init__(params, lr, weight_decay)
+        self.eps = check_number("eps", eps)
+        self.state = {"squares": 0.0}
+
+    def update(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
+        squares = state["squares"] + g * g
+        return theta - self.lr * g / (np.sqrt(squares) + self.eps), {"squares": squares}
+
+
+class Adam(Optimizer):
+    """Momentum and Adagrad together: running means of the gradient (m) and of its square (v)."""
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+    ) -> None:
+        super().__init__(params, lr, weight_decay)
+        beta1, beta2 = (check_number("each of betas", beta, below=1) for beta in betas)
+        self.betas = beta1, beta2
+        self.eps = check_number("eps", eps)
+        self.state = {"t": 0, "m": 0.0, "v": 0.0}
+
+    def update(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
+        beta1, beta2 = self.betas
+        t = state["t"] + 1
+        m = beta1 * state["m"] + (1 - beta1) * g
+        v = beta2 * state["v"] + (1 - beta2) * g * g
+        # Both means start at 0, which makes them too small early on; the divisors undo that.
+        rate = self.lr / (1 - beta1**t)
+        size = np.sqrt(v) / math.sqrt(1 - beta2**t)
+        return theta - rate * m / (size + self.eps), {"t": t, "m": m, "v": v}

@@ -1,0 +1,96 @@
+"""Where a step's inputs live, and how gradients get back there.
+
+Every array has a row for each node and a column for each example. An array that is the same for
+all examples, such as the parameters, has one column. An operand is some rows of some arrays; the
+classes here are the cheapest ways to get at them.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..data import Array
+
+Arrays = list[Any]  # by position in the plan; a gradient is None until something adds to it
+
+
+class Operand:
+    """Any rows of any arrays, copied together."""
+
+    def __init__(self, sources: Array, rows: Array, varies: bool, learns: list[bool]) -> None:
+        self.size = rows.size
+        self.varies = varies  # from one example to the next
+        self.pieces = []
+        for source in np.unique(sources).tolist():
+            places = np.flatnonzero(sources == source)
+            self.pieces.append((source, places, rows.ravel()[places], learns[source]))
+        self.learns = any(piece[-1] for piece in self.pieces)  # it depends on a parameter
+
+    def read(self, values: Arrays) -> Array:
+        out = np.empty((self.size, max(values[piece[0]].shape[1] for piece in self.pieces)))
+        for source, places, rows, _ in self.pieces:
+            out[places] = values[source][rows]
+        return out
+
+    def add_grad(self, g: Array, values: Arrays, grads: Arrays) -> None:
+        for source, places, rows, learns in self.pieces:
+            if learns:
+                total = gradient_of(source, values, grads)
+                width = total.shape[1]
+                cells = (rows[:, None] * width + np.arange(width)).ravel()
+                # add.at counts a repeated row each time, and is quick only in one dimension.
+                np.add.at(total.reshape(-1), cells, summed_to(width, g[places]).ravel())
+
+
+class Slice(Operand):
+    """Evenly spaced rows of one array, which need no copy."""
+
+    def __init__(self, source: int, rows: slice, size: int, varies: bool, learns: bool) -> None:
+        self.source, self.rows, self.size = source, rows, size
+        self.varies, self.learns = varies, learns
+
+    def view(self, array: Array) -> Array:
+        return array[self.rows]
+
+    def read(self, values: Arrays) -> Array:
+        return self.view(values[self.source])
+
+    def add_grad(self, g: Array, values: Arrays, grads: Arrays) -> None:
+        total = self.view(gradient_of(self.source, values, grads))
+        total += summed_to(total.shape[-1], g).reshape(total.shape)
+
+
+class Matrix(Slice):
+    """A weight matrix among the parameters, where a bias may stand between its rows."""
+
+    def __init__(self, source: int, rows: Array, learns: bool) -> None:
+        self.height, self.width = rows.shape
+        self.stride = int(rows[1, 0] - rows[0, 0])
+        span = slice(int(rows[0, 0]), int(rows[0, 0]) + self.height * self.stride)
+        super().__init__(source, span, rows.size, False, learns)
+
+    def view(self, array: Array) -> Array:
+        return array[self.rows].reshape(self.height, self.stride, 1)[:, : self.width]
+
+
+class Whole(Slice):
+    """All of an array that nothing else reads, so its gradient has only one part."""
+
+    def read(self, values: Arrays) -> Array:
+        return values[self.source]  # type: ignore[no-any-return]
+
+    def add_grad(self, g: Array, values: Arrays, grads: Arrays) -> None:
+        grads[self.source] = g if self.varies else summed_to(1, g)
+
+
+def gradient_of(source: int, values: Arrays, grads: Arrays) -> Array:
+    if grads[source] is None:
+        grads[source] = np.zeros(values[source].shape)
+    return grads[source]  # type: ignore[no-any-return]
+
+
+def summed_to(columns: int, g: Array) -> Array:
+    """What all examples share collects the gradient of every one of them."""
+    return g if g.shape[1] == columns else np.add.reduce(g, axis=1, keepdims=True)

@@ -87,8 +87,14 @@ class Descent:
 
     def parameters(self) -> list[Value]:
         """The optimizer's, in its order, then any others of the model's."""
-        trained = getattr(self.optimizer, "params", ())
-        return list(dict.fromkeys([*trained, *self.model.parameters()]))
+        trained, own = list(getattr(self.optimizer, "params", ())), self.model.parameters()
+        if trained == own:
+            return trained
+        if trained and set(trained).isdisjoint(own):
+            raise ValueError(
+                "the optimizer holds another model's parameters; make it from model.parameters()"
+            )
+        return list(dict.fromkeys([*trained, *own]))
 
 
 def check_flat(y: Array, name: str) -> None:

@@ -33,23 +33,23 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """Every leaf Value held here, in containers or in sub-modules: in order, each once."""
-        found: dict[Value, None] = {}
+        found: list[Value] = []
         seen = {id(self)}
 
         def search(items: Iterable[Any]) -> None:
             for item in items:
                 if isinstance(item, Value):
                     if not item.inputs:  # a result that was kept is not a parameter
-                        found[item] = None
+                        found.append(item)
                 elif id(item) not in seen:
                     seen.add(id(item))
                     if isinstance(item, Module) and type(item).parameters is not Module.parameters:
-                        found.update(dict.fromkeys(item.parameters()))
+                        found.extend(item.parameters())
                     else:
-                        search(members(item).values())
+                        search(item if type(item) is list else members(item).values())
 
         search(members(self).values())
-        return list(found)
+        return list(dict.fromkeys(found))
 
     def zero_grad(self) -> None:
         for parameter in self.parameters():

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from functools import lru_cache, reduce
 from typing import Any
@@ -98,7 +99,7 @@ def fixed_power(n: float) -> Op:
 
 @op("exp")
 def exp(x: Number) -> Result:
-    e = maths(x).exp(x)
+    e = exp_of(x)
     return e, (e,)
 
 
@@ -135,14 +136,14 @@ def tanh(x: Number) -> Result:
 
 @op("sigmoid")
 def sigmoid(x: Number) -> Result:
-    e = maths(x).exp(where(x > 0, -x, x))  # never above 1, so it cannot overflow
+    e = exp_of(where(x > 0, -x, x))  # never above 1, so it cannot overflow
     share = 1.0 / (1.0 + e)
     return where(x > 0, share, e * share), (e * share * share,)
 
 
 @op("softplus")
 def softplus(x: Number) -> Result:
-    e = maths(x).exp(where(x > 0, -x, x))
+    e = exp_of(where(x > 0, -x, x))
     return maximum(x, 0.0) + maths(e).log1p(e), (where(x > 0, 1.0, e) / (1.0 + e),)
 
 
@@ -183,7 +184,7 @@ def dot(w: Vector, x: Vector) -> Result:
 @op("logsumexp", vectors=1)
 def logsumexp(xs: Vector) -> Result:
     top = largest(xs)  # taken out first, so that exp cannot overflow
-    weights = each(lambda x: maths(x).exp(x), each(lambda x: x - top, xs))
+    weights = each(lambda x: exp_of(x - top), xs)
     mass = total(weights)
     return top + maths(mass).log(mass), (each(lambda weight: weight / mass, weights),)
 
@@ -199,14 +200,18 @@ class Placeholder:
 
 
 def is_array(x: Any) -> bool:
-    return type(x) is not float and getattr(x, "ndim", 0) > 0
+    return getattr(x, "ndim", 0) > 0
 
 
 def maths(x: Number) -> Any:
     """Where to find exp, log and so on for x: in `math`, in NumPy, or on the class Value."""
     if isinstance(x, (float, int)):
         return math
-    return x.__array_namespace__() if hasattr(x, "ndim") else type(x)
+    return sys.modules["numpy"] if hasattr(x, "ndim") else type(x)
+
+
+def exp_of(x: Number) -> Number:
+    return maths(x).exp(x)
 
 
 def where(condition: Any, if_true: Number, if_false: Number) -> Number:
@@ -222,9 +227,11 @@ def indicator(condition: Any) -> Number:
 
 def maximum(a: Number, b: Number) -> Number:
     """The larger of the two. A NaN in `a` comes through."""
-    if type(a) is type(b) is float or not (is_array(a) or is_array(b)):
-        return b if a <= b else a
-    return maths(a if is_array(a) else b).maximum(a, b)
+    if type(a) is not float and is_array(a):
+        return maths(a).maximum(a, b)
+    if type(b) is not float and is_array(b):
+        return maths(b).maximum(a, b)
+    return b if a <= b else a
 
 
 def real_power(x: Number, n: Number) -> Number:
@@ -248,22 +255,22 @@ def power_slope(x: Number, n: Number) -> Number:
 
 
 def each(function: Callable[..., Number], *vectors: Vector) -> Vector:
-    return function(*vectors) if is_array(vectors[0]) else list(map(function, *vectors))
+    return list(map(function, *vectors)) if type(vectors[0]) is list else function(*vectors)
 
 
 def total(xs: Vector) -> Number:
-    return xs.sum(axis=0) if is_array(xs) else sum(xs)
+    return sum(xs) if type(xs) is list else maths(xs).add.reduce(xs)
 
 
 def largest(xs: Vector) -> Number:
-    return xs.max(axis=0) if is_array(xs) else reduce(maximum, xs)
+    return reduce(maximum, xs) if type(xs) is list else maths(xs).maximum.reduce(xs)
 
 
 def one_hot(index: Number, xs: Vector) -> Vector:
     """A Vector as long as xs that is true at `index` only."""
-    if is_array(xs):
-        return maths(xs).arange(float(len(xs)))[:, None, None] == index
-    return [position == index for position in range(len(xs))]
+    if type(xs) is list:
+        return [position == index for position in range(len(xs))]
+    return maths(xs).arange(float(len(xs)))[:, None, None] == index
 
 
 def sum_of_products(w: Vector, x: Vector) -> Number:

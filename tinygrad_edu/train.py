@@ -105,10 +105,6 @@ def checked_optimizer(optimizer: Any, model: Any) -> Any:
         return Adam(model.parameters(), lr=0.01)
     if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
         raise TypeError("optimizer: expected one such as SGD(model.parameters(), lr=0.1)")
-    if hasattr(optimizer, "params") and set(optimizer.params).isdisjoint(model.parameters()):
-        raise ValueError(
-            "the optimizer holds another model's parameters; make it from model.parameters()"
-        )
     return optimizer
 
 

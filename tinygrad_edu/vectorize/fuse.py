@@ -30,6 +30,15 @@ def fuse_sums(trace: Trace) -> dict[int, Node | float]:
         fused[number] = node
         return number
 
+    def with_bias(product: int, bias: int) -> tuple[int, ...]:
+        """dot(w, x) + b is dot([*w, b], [*x, 1]), which is quicker if b is stored right after w."""
+        node = fused.get(product)
+        if not isinstance(node, Node) or node.op is not ops.dot or uses[product] > 1:
+            return ()
+        half = len(node.inputs) // 2
+        w, x = node.inputs[:half], node.inputs[half:]
+        return (*w, bias, *x, one) if w[-1] + 1 == bias < trace.parameters else ()
+
     one = new(1.0)
     for number, node in nodes.items():
         if not inputs_of(number, ops.add):
@@ -47,7 +56,9 @@ def fuse_sums(trace: Trace) -> dict[int, Node | float]:
                 terms = [t for t in terms if not inputs_of(t, ops.mul)]
                 w, x = zip(*(inputs_of(t, ops.mul) for t in products), strict=True)
                 terms.insert(0, new(Node(ops.dot, w + x)))
-            if len(terms) == 2:
+            if len(terms) == 2 and (w_x := with_bias(*terms) or with_bias(*terms[::-1])):
+                fused[number] = Node(ops.dot, w_x)
+            elif len(terms) == 2:
                 fused[number] = Node(ops.add, tuple(terms))
             elif len(terms) == 1 and terms[0] in fused:
                 fused[number] = fused[terms[0]]

@@ -7,6 +7,7 @@ classes here are the cheapest ways to get at them.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,9 @@ class Operand:
                 # add.at counts a repeated row each time, and is quick only in one dimension.
                 np.add.at(total.reshape(-1), cells, summed_to(width, g[places]).ravel())
 
+    def add_product(self, a: Array, b: Array, values: Arrays, grads: Arrays) -> None:
+        self.add_grad((a @ b).reshape(self.size, -1), values, grads)
+
 
 class Slice(Operand):
     """Evenly spaced rows of one array, which need no copy."""
@@ -51,28 +55,19 @@ class Slice(Operand):
         self.source, self.rows, self.size = source, rows, size
         self.varies, self.learns = varies, learns
 
-    def view(self, array: Array) -> Array:
-        return array[self.rows]
-
     def read(self, values: Arrays) -> Array:
-        return self.view(values[self.source])
+        return values[self.source][self.rows]  # type: ignore[no-any-return]
 
     def add_grad(self, g: Array, values: Arrays, grads: Arrays) -> None:
-        total = self.view(gradient_of(self.source, values, grads))
-        total += summed_to(total.shape[-1], g).reshape(total.shape)
+        total = gradient_of(self.source, values, grads)[self.rows]
+        total += summed_to(total.shape[1], g)
 
 
-class Matrix(Slice):
-    """A weight matrix among the parameters, where a bias may stand between its rows."""
+class Weights(Slice):
+    """Adjacent parameters that nothing else reads, so their gradient is written straight in."""
 
-    def __init__(self, source: int, rows: Array, learns: bool) -> None:
-        self.height, self.width = rows.shape
-        self.stride = int(rows[1, 0] - rows[0, 0])
-        span = slice(int(rows[0, 0]), int(rows[0, 0]) + self.height * self.stride)
-        super().__init__(source, span, rows.size, False, learns)
-
-    def view(self, array: Array) -> Array:
-        return array[self.rows].reshape(self.height, self.stride, 1)[:, : self.width]
+    def add_product(self, a: Array, b: Array, values: Arrays, grads: Arrays) -> None:
+        np.matmul(a, b, grads[0][self.rows].reshape(len(a), -1))
 
 
 class Whole(Slice):
@@ -83,6 +78,12 @@ class Whole(Slice):
 
     def add_grad(self, g: Array, values: Arrays, grads: Arrays) -> None:
         grads[self.source] = g if self.varies else summed_to(1, g)
+
+
+@lru_cache(maxsize=16)
+def filled(columns: int, number: float) -> Array:
+    """A row that holds one number. It is shared, so it must not be written to."""
+    return np.full((1, columns), number)
 
 
 def gradient_of(source: int, values: Arrays, grads: Arrays) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from .. import ops
 from ..data import Array
 from ..graph import rule_arguments
 from .fuse import fuse_sums
-from .operands import Arrays, Matrix, Operand, Slice, Whole
+from .operands import Arrays, Operand, Slice, Weights, Whole, filled
 from .steps import MatrixStep, Step, VectorStep
 from .text import describe_plan
 from .trace import Node, Trace
@@ -22,6 +22,7 @@ class Group(NamedTuple):
     members: list[int]
     operands: list[Array]  # node numbers, for each argument of the rule
     is_matrix: bool = False
+    has_bias: bool = False
 
 
 class Plan:
@@ -62,7 +63,8 @@ class Plan:
     def forward(self, theta: Array, *tables: Array) -> tuple[Array, Arrays, Arrays]:
         """The outputs, a column for each example; then every array and every local derivative."""
         values: Arrays = [theta[:, None]]
-        values += [table.reshape(len(table), -1).T.astype(float, copy=False) for table in tables]
+        for table in tables:
+            values.append(table.reshape(len(table), -1).T.astype(float, copy=False))
         values.append(self.constants)
         local_grads: Arrays = [None] * len(values)
         for step in self.steps:
@@ -80,13 +82,11 @@ class Plan:
         grads: Arrays = [None] * len(values)
         grads[0] = np.zeros((len(theta), 1))
         if self.output.learns:
-            upstream = np.empty(losses.shape)
-            upstream.fill(1 / len(X))
-            self.output.add_grad(upstream, values, grads)
+            self.output.add_grad(filled(len(X), 1 / len(X)), values, grads)
         for position, step in self.reversed_steps:
             if grads[position] is not None:
                 step.backward(grads[position], local_grads[position], values, grads)
-        return float(np.add.reduce(losses, axis=None)), grads[0][:, 0]
+        return float(np.add.reduce(losses[0])), grads[0].ravel()
 
 
 def group_nodes(trace: Trace, nodes: dict[int, Node | float]) -> list[Group]:
@@ -112,14 +112,14 @@ def group_nodes(trace: Trace, nodes: dict[int, Node | float]) -> list[Group]:
     for key, members in sorted(alike.items(), key=lambda item: item[0][0]):
         op = nodes[next(iter(members))].op  # type: ignore[union-attr]
         if key[-1]:
-            groups += matrix_groups(members)
+            groups += matrix_groups(members, nodes)
         else:
             operands = [np.array(column).T for column in zip(*members.values(), strict=True)]
             groups.append(Group(op, [*members], operands))
     return groups
 
 
-def matrix_groups(dots: dict[int, list[Any]]) -> list[Group]:
+def matrix_groups(dots: dict[int, list[Any]], nodes: dict[int, Node | float]) -> list[Group]:
     by_input: dict[Any, list[int]] = defaultdict(list)
     for number, (_, x) in dots.items():
         by_input[tuple(x)].append(number)
@@ -130,16 +130,17 @@ def matrix_groups(dots: dict[int, list[Any]]) -> list[Group]:
     for W, uses in by_weights.items():
         inputs, members_by_use = zip(*uses, strict=True)
         members = np.array(members_by_use).T.ravel().tolist()
-        groups.append(Group(ops.dot, members, [np.array(W), np.array(inputs).T], is_matrix=True))
+        has_bias = len(W[0]) > 1 and all(nodes.get(x[-1]) == 1.0 for x in inputs)
+        X = np.array(inputs).T[: len(W[0]) - has_bias]
+        groups.append(Group(ops.dot, members, [np.array(W), X], True, has_bias))
     return groups
 
 
 def make_step(group: Group, layout: Layout) -> Step:
-    first, *rest = group.operands
-    operands = [layout.operand(first, as_matrix=group.is_matrix), *map(layout.operand, rest)]
+    operands, size = [layout.operand(x) for x in group.operands], len(group.members)
     if group.is_matrix:
-        return MatrixStep(group.op, operands, len(group.members), first.shape)
-    return (VectorStep if group.op.vectors else Step)(group.op, operands, len(group.members))
+        return MatrixStep(group.op, operands, size, group.operands[0].shape, group.has_bias)
+    return (VectorStep if group.op.vectors else Step)(group.op, operands, size)
 
 
 class Layout:
@@ -150,11 +151,12 @@ class Layout:
         self.source, self.row = np.zeros((2, 1 + np.concatenate(arrays).max()), dtype=int)
         for source, members in enumerate(arrays):
             self.source[members], self.row[members] = source, np.arange(len(members))
-        self.readers = Counter(s for x in operands for s in np.unique(self.source[x]).tolist())
+        every_read = np.concatenate([x.ravel() for x in operands])
+        self.reads = np.bincount(every_read, minlength=len(self.source))
         self.varies: list[bool] = []
         self.learns: list[bool] = []
 
-    def operand(self, numbers: Array, as_matrix: bool = False) -> Operand:
+    def operand(self, numbers: Array) -> Operand:
         """The cheapest way to read these nodes."""
         sources, rows = self.source[numbers], self.row[numbers]
         source, flat = int(sources.flat[0]), rows.ravel()
@@ -162,13 +164,13 @@ class Layout:
         if (sources == source).all():
             gap = int(flat[1] - flat[0]) if flat.size > 1 else 1
             if gap > 0 and (np.diff(flat) == gap).all():
-                is_whole = flat.size == size and self.readers[source] == 1
+                kind = Slice
+                if (self.reads[numbers] == 1).all():
+                    if source == 0 and gap == 1:
+                        kind = Weights
+                    elif flat.size == size:
+                        kind = Whole
                 span = slice(int(flat[0]), int(flat[-1]) + 1, gap)
-                return (Whole if is_whole else Slice)(source, span, flat.size, varies, learns)
-            if as_matrix and len(rows) > 1 and (np.diff(rows, axis=1) == 1).all():
-                stride = rows[1, 0] - rows[0, 0]
-                fits = stride >= rows.shape[1] and flat[0] + len(rows) * stride <= size
-                if fits and (np.diff(rows[:, 0]) == stride).all():
-                    return Matrix(source, rows, learns)
+                return kind(source, span, flat.size, varies, learns)
         varies = any(self.varies[source] for source in np.unique(sources))
         return Operand(sources, rows, varies, self.learns)

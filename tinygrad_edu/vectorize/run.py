@@ -69,7 +69,7 @@ class Trainer:
                     )
                     n = len(self.trained)
                     moved, state = descent.optimizer.advance(theta[:n], g[:n], state)
-                    if math.isfinite(total + moved @ moved):
+                    if math.isfinite(total + moved.dot(moved)):
                         theta = moved if n == len(theta) else np.concatenate([moved, theta[n:]])
                         self.current = theta, state, g
                         return total

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data import Array
 from ..ops import Op
-from .operands import Arrays, Operand
+from .operands import Arrays, Operand, filled
 
 
 class Step:
@@ -49,21 +49,30 @@ class MatrixStep(Step):
     If the weights are used on several inputs, as in a convolution, those count as more examples.
     """
 
-    def __init__(self, op: Op, operands: list[Operand], size: int, shape: tuple[int, int]) -> None:
+    def __init__(
+        self, op: Op, operands: list[Operand], size: int, shape: tuple[int, int], has_bias: bool
+    ) -> None:
         super().__init__(op, operands, size)
-        self.shape = shape
+        self.shape, self.has_bias = shape, has_bias
+        self.inputs = shape[1] - has_bias
+        self.is_reused = size > shape[0]
 
     def forward(self, values: Arrays) -> tuple[Array, Any]:
         w, x = self.operands
-        W, X = w.read(values).reshape(self.shape), x.read(values).reshape(self.shape[1], -1)
-        product, local_grads = self.op.rule(W, X)
-        return product.reshape(self.size, -1), local_grads
+        X = x.read(values)
+        if self.is_reused:
+            X = X.reshape(self.inputs, -1)
+        if self.has_bias:  # the bias is the weight on a constant 1
+            X = np.concatenate((X, filled(X.shape[1], 1.0)))
+        product, local_grads = self.op.rule(w.read(values).reshape(self.shape), X)
+        return product.reshape(self.size, -1) if self.is_reused else product, local_grads
 
     def backward(self, upstream: Array, local_grads: Any, values: Arrays, grads: Arrays) -> None:
         # Multiplying along each edge and adding where edges meet is a matrix product again.
         (w, x), (by_w, by_x) = self.operands, local_grads
-        upstream = upstream.reshape(self.shape[0], -1)
+        if self.is_reused:
+            upstream = upstream.reshape(self.shape[0], -1)
         if w.learns:
-            w.add_grad(np.matmul(upstream, by_w.T).reshape(-1, 1), values, grads)
+            w.add_product(upstream, by_w.T, values, grads)
         if x.learns:
-            x.add_grad(np.matmul(by_x.T, upstream).reshape(x.size, -1), values, grads)
+            x.add_product(by_x.T[: self.inputs], upstream, values, grads)

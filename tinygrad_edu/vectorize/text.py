@@ -59,12 +59,13 @@ def describe_plan(steps: list[Step], output: Operand, tables: int, constants: Ar
 
     for step in steps:
         if isinstance(step, MatrixStep):
-            w = name(step.operands[0], "W", "×".join(map(str, step.shape)), inline=False)
+            w = name(step.operands[0], "W", f"{step.shape[0]}×{step.inputs}", inline=False)
             x = name(step.operands[1], "p", "", inline=False)
             formula = f"sum({x})" if w == "1" and step.shape[0] == 1 else f"{w} @ {x}"
+            if step.has_bias:
+                formula += f" + b{w[1:]}" if w.startswith("W") else " + c"
         else:
-            letter = "b" if step.op is ops.add else "p"
-            parts = [name(x, letter, str(x.size), inline=True) for x in step.operands]
+            parts = [name(x, "p", str(x.size), inline=True) for x in step.operands]
             is_sum = step.op is ops.add  # nothing binds looser, so its terms need no brackets
             formula = " + ".join(parts) if is_sum else spell(step.op, parts)
         sizes[len(names)] = step.size

@@ -84,9 +84,6 @@ class Opaque(Placeholder):
             raise Stop("its target is computed from other Values")
         self.datum.require(check)
 
-    def __array_namespace__(self) -> Any:
-        return np
-
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *_: Any, **__: Any) -> Any:
         return OPAQUE if method == "__call__" and ufunc.signature is None else NotImplemented
 

@@ -21,7 +21,7 @@ REAL = (int, float, Real)  # the first two are quick to test
 blank = object.__new__
 
 
-def record(data: float, op: str, inputs: tuple[Value, ...], local_grads: Slopes) -> Value:
+def new_node(data: float, op: str, inputs: tuple[Value, ...], local_grads: Slopes) -> Value:
     """Add a node to the graph."""
     node = blank(Value)  # what a rule returns needs none of the checks in __init__
     node.data = data
@@ -40,7 +40,7 @@ def unary(op: Op) -> Callable[[Value], Value]:
             data, local_grads = op.rule(x.data)
         except (ArithmeticError, ValueError) as error:
             raise naming_operands(error, op, (x,)) from None
-        return record(data, op, (x,), local_grads)
+        return new_node(data, op, (x,), local_grads)
 
     return compute
 
@@ -55,7 +55,7 @@ def binary(op: Op) -> tuple[Method, Method]:
             data, local_grads = op.rule(a.data, b.data)
         except (ArithmeticError, ValueError) as error:
             raise naming_operands(error, op, (a, b)) from None
-        return record(data, op, (a, b), local_grads)
+        return new_node(data, op, (a, b), local_grads)
 
     def reflected(b: Value, a: Any) -> Any:
         a = as_operand(a)
@@ -238,7 +238,7 @@ def primitive(rule: Rule) -> Callable[..., Value]:
             raise naming_operands(error, op, inputs) from None
         match result:
             case (data, [*local_grads]) if len(local_grads) == len(inputs):
-                return record(as_float(data), op, inputs, tuple(map(as_float, local_grads)))
+                return new_node(as_float(data), op, inputs, tuple(map(as_float, local_grads)))
         raise TypeError(
             f"{op} must return its value and a tuple of {len(inputs)} local derivative(s), "
             "as in `return x**3, (3 * x**2,)`"
@@ -258,7 +258,7 @@ def dot(w: Iterable[Any], x: Iterable[Any]) -> Value:
         if all(isinstance(node, Value) for node in w + x):
             raise
         return dot(as_values(w, CONSTANT), as_values(x, CONSTANT))
-    return record(data, ops.dot, w + x, tuple(by_w + by_x))
+    return new_node(data, ops.dot, w + x, tuple(by_w + by_x))
 
 
 def logsumexp(xs: Iterable[Operand]) -> Value:
@@ -267,7 +267,7 @@ def logsumexp(xs: Iterable[Operand]) -> Value:
     if not xs:
         raise ValueError("expected at least one number, got none")
     data, (by_x,) = ops.logsumexp.rule([node.data for node in xs])
-    return record(data, ops.logsumexp, xs, tuple(by_x))
+    return new_node(data, ops.logsumexp, xs, tuple(by_x))
 
 
 def softmax(xs: Iterable[Operand]) -> list[Value]:
@@ -299,7 +299,7 @@ CONSTANT, PARAMETER = Leaf("constant"), Leaf("parameter")
 
 def as_operand(x: Any) -> Value | None:
     if type(x) is int or type(x) is float:
-        return record(float(x), CONSTANT, (), ())
+        return new_node(float(x), CONSTANT, (), ())
     try:
         return as_values([x], CONSTANT)[0]
     except TypeError:

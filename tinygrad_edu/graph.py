@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -91,7 +91,7 @@ def bracket(formula: str) -> str:
     return formula
 
 
-def paths(holder: Any) -> Iterator[tuple[str, Any]]:
+def paths(holder: Any, inside: Callable[[Any], bool] = lambda _: True) -> Iterator[tuple[str, Any]]:
     """Everything that a Module holds, each once, with a path such as "layers[0].neurons[1].b"."""
     seen = {id(holder)}
 
@@ -102,7 +102,7 @@ def paths(holder: Any) -> Iterator[tuple[str, Any]]:
                 is_attribute = isinstance(key, str) and not isinstance(parent, dict)
                 path = f"{prefix}.{key}".lstrip(".") if is_attribute else f"{prefix}[{key!r}]"
                 yield path, item
-                if not isinstance(item, Value):
+                if not isinstance(item, Value) and inside(item):
                     yield from search(path, item)
 
     return search("", holder)

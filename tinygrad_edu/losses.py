@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import ops
-from .engine import CONSTANT, Operand, Value, data_of, record
+from .engine import CONSTANT, Operand, Value, data_of, new_node
 from .nn import Inputs, as_inputs
 from .ops import Number, Op, Result, Vector
 
@@ -54,7 +54,7 @@ def cross_entropy(output: Inputs, target: Operand) -> Value:
     require(target, is_class_index)
     index = Value(data_of(target), (), CONSTANT)
     data, (by_logit, by_index) = CROSS_ENTROPY.rule([z.data for z in logits], index.data)
-    return record(data, CROSS_ENTROPY, (*logits, index), (*by_logit, by_index))
+    return new_node(data, CROSS_ENTROPY, (*logits, index), (*by_logit, by_index))
 
 
 def cross_entropy_rule(logits: Vector, target: Number) -> Result:

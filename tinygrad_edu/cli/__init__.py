@@ -1,0 +1,126 @@
+"""The `tinygrad-edu` command. Each subcommand imports only what it needs, to start quickly."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from .expression import FUNCTIONS, build_graph
+
+EXPRESSIONS = f"""example:
+  tinygrad-edu %(command)s "tanh(w*x + b)" w=-3 x=2 b=6.5 -o out.%(suffix)s
+
+An expression has numbers, variables, + - * / ** and the functions
+  {", ".join(FUNCTIONS)}.
+Statements name inner nodes: "h = x*y; h + h**2"."""
+ASCII = str.maketrans({"×": "*", "∂": "d", "→": "->", "…": "..."})
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in sys.stdout, sys.stderr:
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    parser = make_parser()
+    args, rest = parser.parse_known_args(argv)
+    if hasattr(args, "words"):  # argparse leaves over "-x**2", and variables that follow an option
+        args.words = sorted(args.words + rest, key=lambda word: word not in rest or word[0] != "-")
+        rest = [word for word in rest if word.startswith("--")]
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    try:
+        return int(args.run(args) or 0)
+    except BrokenPipeError:  # as when piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (ValueError, ArithmeticError, OSError, RuntimeError) as error:
+        if getattr(args, "json", False):
+            print(json.dumps({"ok": False, "error": str(error)}))
+        print(f"tinygrad-edu: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("tinygrad-edu: interrupted", file=sys.stderr)
+        return 130
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tinygrad-edu", description="Draw, step through and test backpropagation."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, epilog: str = "") -> argparse.ArgumentParser:
+        style = argparse.RawDescriptionHelpFormatter
+        description = f"{summary[0].upper()}{summary[1:]}."
+        return commands.add_parser(
+            name, help=summary, description=description, epilog=epilog, formatter_class=style
+        )
+
+    demo = command("demo", "write a page with a graph, the stepper and a training replay")
+    demo.add_argument("--out", default="out/demo", metavar="DIR", help="default: out/demo")
+    demo.add_argument("--no-open", action="store_true", help="do not open a browser")
+    demo.set_defaults(run=run_demo)
+
+    for name, summary, run, suffix, output in [
+        ("graph", "draw an expression's graph", run_graph, "svg", ".svg, .png, .pdf or .dot; without it, DOT is printed"),
+        ("step", "step through an expression's backward pass", run_step, "html", "an .html page; without it, the steps are printed"),
+    ]:
+        sub = command(name, summary, EXPRESSIONS % {"command": name, "suffix": suffix})
+        sub.usage = "%(prog)s EXPRESSION [NAME=NUMBER ...] [-o FILE]"
+        sub.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+        sub.add_argument("-o", "--out", metavar="FILE", help=output)
+        sub.set_defaults(run=run)
+
+    statuses = "exit status: 0 right, 1 wrong, 2 the file could not be loaded\nLoading FILE runs it."
+    check = command("check", "test a micrograd-style engine, and say what is wrong", statuses)
+    check.add_argument("file", nargs="?", metavar="FILE[:CLASS]", help="default: our own engine")
+    check.add_argument(
+        "--strict", action="store_true", help="fail on deep graphs, repeated backward() and overflow"
+    )
+    check.add_argument("--json", action="store_true", help="print the report as JSON")
+    check.add_argument("--seed", type=int, default=0, help="for the random graphs (default: 0)")
+    check.set_defaults(run=run_check)
+    return parser
+
+
+def say(text: object) -> None:
+    is_unicode = "utf" in (getattr(sys.stdout, "encoding", None) or "utf").lower()
+    print(text if is_unicode else str(text).translate(ASCII), flush=True)
+
+
+def run_demo(args: argparse.Namespace) -> None:
+    from .demo import write_demo
+
+    write_demo(args.out, open_browser=sys.stdout.isatty() and not args.no_open)
+
+
+def run_graph(args: argparse.Namespace) -> None:
+    from ..viz import draw
+
+    root = build_graph(args.words)
+    root.backward()
+    drawing = draw(root, args.out)
+    say(f"wrote {args.out}" if args.out else drawing.source)
+
+
+def run_step(args: argparse.Namespace) -> None:
+    from ..viz import explain, step_through
+
+    root = build_graph(args.words)
+    if args.out:
+        step_through(root, args.out)
+    say(f"wrote {args.out}" if args.out else explain(root))
+
+
+def run_check(args: argparse.Namespace) -> int:
+    from ..check import check_engine, load_engine
+    from ..engine import Value
+
+    engine = Value if args.file is None else load_engine(args.file)
+    report = check_engine(engine, args.strict, args.seed)
+    say(json.dumps(report.as_dict(), indent=2) if args.json else report)
+    return 0 if report else 1

@@ -1,0 +1,29 @@
+"""Writing a file whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+
+
+def write_file(path: PathLike, content: str | bytes) -> Path:
+    """Make any missing folders and write. If that fails, the old file is untouched."""
+    target = Path(os.path.realpath(Path(path).expanduser()))  # write through a link, not over it
+    draft = target.parent / f".{os.urandom(8).hex()}.tmp"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        in_the_way = isinstance(error, FileExistsError)
+        cause = "a file stands where a folder is needed" if in_the_way else error.strerror
+        raise type(error)(f"cannot write {path}: {cause}") from None
+    return target

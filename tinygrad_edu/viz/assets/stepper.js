@@ -1,0 +1,138 @@
+// Every number was worked out by the engine. This script only decides which ones are in view.
+const { boxes, steps, codes } = data;
+const MOST_LINES = 60;
+const svg = document.querySelector("#graph svg");
+const camera = makeCamera(svg);
+const orderStep = steps.findIndex((step) => step.phase === "order");
+const player = makePlayer({ count: steps.length, delay: 1400, show, intercept: reveal });
+let revealed = -1; // the step whose answer was asked for
+
+svg.querySelectorAll("title").forEach((title) => title.remove());
+svg.classList.toggle("crowded", svg.querySelectorAll(".edge").length > 60);
+boxes.forEach((box, i) => {
+  box.edges = box.inputs.map((_, j) => byId(`e${i}-${j}`)).filter(Boolean);
+  box.computedAt = box.inputs.length ? steps.findIndex((step) => step.box === i) : 0;
+  box.node = byId(`n${i}`);
+  if (!box.node || box.role === "constant") return;
+  [box.dataText, box.gradText] = [...box.node.querySelectorAll("text")].slice(-2);
+  box.gradText.classList.add("grad");
+  box.badge = document.createElementNS(svg.namespaceURI, "text");
+  box.badge.setAttribute("class", "badge");
+  box.badge.setAttribute("text-anchor", "end");
+  box.node.append(box.badge);
+  box.chip = byId("order").appendChild(element("li", "", box.name));
+  box.rank = byId("order").children.length;
+  box.chip.onclick = () => jumpTo(i);
+  box.node.onclick = () => camera.wasDragged() || jumpTo(i);
+});
+
+function placeBadges() {
+  for (const box of boxes.filter((each) => each.badge)) {
+    const { x, y, width } = box.node.querySelector("path, polygon").getBBox();
+    box.badge.setAttribute("x", x + width - 4);
+    box.badge.setAttribute("y", y + 3);
+  }
+}
+
+// To the node's step in the pass that is showing. A leaf's is where its gradient is completed.
+function jumpTo(i) {
+  if (player.at < orderStep) return player.go(boxes[i].computedAt);
+  const own = steps.findLastIndex((step) => step.phase === "backward" && step.box === i);
+  player.go(own >= 0 ? own : steps.findLastIndex((step) => step.lines.some((line) => line.box === i)));
+}
+
+function isAsking() {
+  const step = steps[player.at];
+  return byId("predict").checked && revealed !== player.at && step.lines.some((line) => line.box !== null);
+}
+
+function reveal() {
+  if (!isAsking()) return false;
+  revealed = player.at;
+  show(player.at);
+  return true;
+}
+
+function show(at) {
+  if (revealed !== at) revealed = -1;
+  const step = steps[at];
+  document.body.className = step.phase;
+  byId("position").textContent = `${at + 1} / ${steps.length}`;
+  for (const tab of byId("phases").children) tab.setAttribute("aria-current", tab.dataset.phase === step.phase);
+  showGraph(at, isAsking());
+  showWorking(step, isAsking());
+  showCode(codes[step.code]);
+  followStep();
+}
+
+function followStep() {
+  const box = boxes[steps[player.at].box];
+  camera.follow(box ? [box, ...box.inputs.map((i) => boxes[i])].map((each) => each.node).filter(Boolean) : []);
+}
+
+function showGraph(at, asking) {
+  const step = steps[at];
+  const latest = new Map(); // for each box, the last line so far that changed its gradient
+  for (const past of steps.slice(0, at + 1)) for (const line of past.lines) latest.set(line.box, line);
+  byId("order").classList.toggle("waiting", at < orderStep);
+  boxes.forEach((box, i) => {
+    if (!box.node) return;
+    const [isCurrent, isWaiting] = [step.box === i, box.computedAt > at];
+    for (const shape of [box.node, ...box.edges]) {
+      shape.classList.toggle("current", isCurrent && (shape === box.node || at !== orderStep + 1));
+      shape.classList.toggle("waiting", isWaiting);
+    }
+    if (!box.gradText) return;
+    const line = latest.get(i);
+    const isChanged = step.lines.includes(line);
+    const isHidden = asking && isChanged;
+    const before = at > orderStep && !box.isSummary ? "grad 0" : "";
+    box.dataText.textContent = isWaiting ? "" : box.rows.at(-2);
+    box.gradText.textContent = isHidden ? "grad ?" : line ? line.row : before;
+    box.node.dataset.grad = line && !isHidden ? line.grad : "";
+    box.node.classList.toggle("changed", isChanged);
+    box.badge.textContent = at === orderStep ? box.rank : (line?.tally ?? "");
+    const isDone = at > orderStep && (step.box === null || i > step.box);
+    box.chip.className = isCurrent && at > orderStep ? "current" : isDone ? "done" : "";
+    if (isCurrent) byId("order").scrollLeft = box.chip.offsetLeft - byId("order").clientWidth / 2;
+  });
+}
+
+function showWorking(step, asking) {
+  byId("title").textContent = step.title;
+  byId("text").textContent = step.text;
+  byId("reveal").hidden = !asking;
+  byId("trouble").textContent = data.trouble;
+  const rows = step.lines.slice(0, MOST_LINES).map((line) => {
+    const result = element("span", "result", asking ? "?" : line.result);
+    const numbers = line.result.includes(" ") ? "" : `${line.numbers} = `;
+    const row = element("div", "line", element("span", "", line.symbols), element("span", "numbers", numbers, result));
+    if (line.tally && !asking) {
+      const shares = line.shares.map((share) => element("b", "", share));
+      row.append(element("span", "shares", `${boxes[line.box].name} is shared, and has ${line.tally} contributions:`, ...shares));
+    }
+    return row;
+  });
+  if (step.lines.length > MOST_LINES) rows.push(element("p", "", `… and ${step.lines.length - MOST_LINES} more`));
+  byId("lines").replaceChildren(...rows);
+}
+
+function showCode({ place, text }) {
+  byId("place").textContent = place;
+  const pieces = text.split(/("""[^]*?"""|#.*|\b(?:def|return|for|in|if|else|while|not|and|or|lambda|raise)\b)/);
+  byId("code").replaceChildren(...pieces.map((piece, i) =>
+    i % 2 ? element("span", /^["#]/.test(piece) ? "comment" : "keyword", piece) : piece));
+}
+
+for (const tab of byId("phases").children) {
+  tab.onclick = () => player.go(steps.findIndex((step) => step.phase === tab.dataset.phase));
+}
+byId("predict").onchange = () => show(player.at);
+byId("reveal").onclick = reveal;
+byId("zoom-in").onclick = () => camera.zoom(1.4);
+byId("zoom-out").onclick = () => camera.zoom(1 / 1.4);
+byId("zoom-fit").onclick = camera.fit;
+// A notebook may lay the page out only later, when its cell comes into view.
+new ResizeObserver(() => { placeBadges(); followStep(); }).observe(byId("graph"));
+setUpTheme();
+player.go(0);

@@ -1,0 +1,49 @@
+"""DOT text to a picture: with `dot` if it is installed, else with pygraphviz's own Graphviz."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import warnings
+from functools import cache
+from typing import Any
+
+INSTALL = (
+    "Install Graphviz with `apt install graphviz`, `brew install graphviz` or "
+    "`winget install graphviz`. Writing a .dot file needs none of this."
+)
+
+
+def render(source: str, format: str) -> bytes:
+    if format == "png":
+        source = source.replace("{", "{\n\tgraph [dpi=144]", 1)
+    if program := shutil.which("dot"):
+        result = subprocess.run([program, f"-T{format}"], input=source.encode(), capture_output=True)
+        if result.returncode:
+            raise RuntimeError(f"{program} failed: {result.stderr.decode(errors='replace')}")
+        return result.stdout
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # remarks on fonts, which `dot` prints too
+        return bytes(bundled_graphviz().AGraph(string=source).draw(format=format, prog="dot"))
+
+
+@cache
+def bundled_graphviz() -> Any:
+    try:
+        import pygraphviz
+    except ImportError as error:
+        raise RuntimeError(f"no `dot` on PATH, and pygraphviz failed: {error}. {INSTALL}") from None
+    # On first use, the wheel's fontconfig complains from C about newer systems' harmless settings.
+    with open(os.devnull, "w") as nowhere, open(os.dup(2), "w") as stderr:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            pygraphviz.AGraph(string="digraph { a }").draw(format="svg", prog="dot")
+        finally:
+            os.dup2(stderr.fileno(), 2)
+    return pygraphviz
+
+
+def inline_svg(source: str) -> str:
+    svg = render(source, "svg").decode()
+    return svg[svg.index("<svg") :]

@@ -1,5 +1,6 @@
 """`fit` beside its peers: 2,000 steps of SGD with momentum on cross-entropy, in float64."""
 
+import itertools
 import warnings
 from functools import partial
 
@@ -34,7 +35,7 @@ def batches(X, y):
 
 def first_weights(sizes):
     rng = np.random.default_rng(0)
-    pairs = zip(sizes, sizes[1:], strict=False)
+    pairs = itertools.pairwise(sizes)
     return [p for n, m in pairs for p in (rng.normal(0, (2 / n) ** 0.5, (n, m)), np.zeros(m))]
 
 
@@ -54,7 +55,7 @@ def ours(sizes, X, y):
 
 
 def pytorch(sizes, X, y):
-    pairs = zip(sizes, sizes[1:], strict=False)
+    pairs = itertools.pairwise(sizes)
     layers = [part for n, m in pairs for part in (torch.nn.Linear(n, m), torch.nn.ReLU())]
     model = torch.nn.Sequential(*layers[:-1]).double()
     optimizer = torch.optim.SGD(model.parameters(), RATE, MOMENTUM)

@@ -20,11 +20,27 @@ def as_examples(X: Any, y: Any, prefix: str = "") -> tuple[Array, Array]:
     return X, y
 
 
+def as_labels(y: Any) -> Array:
+    """Targets that may be text or bools as well as numbers. Labels keep their type."""
+    y = list(y) if isinstance(y, Iterator) else y
+    cells = y if isinstance(y, np.ndarray) and y.dtype != object else np.asarray(y, dtype=object)
+    if cells.ndim and cells.size:
+        for kind in str, (bool, np.bool_):
+            if isinstance(cells.flat[0], kind):
+                for place, cell in np.ndenumerate(cells):
+                    if not isinstance(cell, kind):
+                        raise ValueError(
+                            f"{locate('y', place)}: {cell!r} is unlike the other labels"
+                        )
+                return flattened(np.array(cells.tolist()))
+    return flattened(as_table(y, "y"))
+
+
 def as_table(rows: Any, name: str) -> Array:
     """Lists, an array or a DataFrame as an array of finite numbers. Arrays are not copied."""
     rows = list(rows) if isinstance(rows, Iterator) else rows
     if isinstance(rows, np.ma.MaskedArray):
-        rows = rows.astype(float).filled(np.nan)
+        rows = np.ma.filled(rows.astype(float), np.nan)
     try:
         table = np.asarray(rows)
     except ValueError:

@@ -71,7 +71,7 @@ class EngineReport:
 
 
 def check_engine(engine: Any = Value, strict: bool = False, seed: int = 0) -> EngineReport:
-    """Check a class that has `Value(number)`, `.data`, `.grad`, `.backward()` and some operators."""
+    """Check a class with `Value(number)`, `.data`, `.grad`, `.backward()` and some operators."""
     rng = random.Random(seed)
     examiner = Examiner(engine, rng)
     with seeded_hashes(engine, random.Random(seed)):
@@ -149,14 +149,21 @@ class Examiner:
     def summarize(self) -> None:
         """Passing checks of one kind share a line, except for derivatives."""
         kept = [r for r in self.results if r.status != "ok" or r.name.startswith("derivative")]
-        names = "values", "reflected operators", "upstream gradient", "accumulation at a shared node"
+        names = (
+            "values",
+            "reflected operators",
+            "upstream gradient",
+            "accumulation at a shared node",
+        )
         for name in *names, "topological order", "random graphs":
             statuses = {r.status for r in self.results if r.name.split()[0] == name.split()[0]}
             if "wrong" not in statuses:
                 if "ok" in statuses:
                     kept.append(Result(name, "ok"))
                 elif not statuses:
-                    kept.append(Result(name, "not implemented" if self.is_right_so_far else "skipped"))
+                    kept.append(
+                        Result(name, "not implemented" if self.is_right_so_far else "skipped")
+                    )
         self.results = kept
 
     def exists(self, op: str) -> bool:
@@ -245,9 +252,7 @@ class Examiner:
         """Diamonds: an inner node that is reached by a short path and by a long one."""
         op = next((op for op in BASICS if op in self.ops), None)
         if op:
-            shapes = [
-                [(op, 0, 1), (op, 2, 1), (op, *last)] for last in ((2, 3), (3, 2))
-            ] + [
+            shapes = [[(op, 0, 1), (op, 2, 1), (op, *last)] for last in ((2, 3), (3, 2))] + [
                 [(op, 0, 1), (op, 2, 1), (op, 3, 1), (op, *last)] for last in ((2, 4), (4, 2))
             ]
             # Repeated, because the order of a set differs each time.
@@ -258,14 +263,22 @@ class Examiner:
         for op in ops:
             for arguments in (0, 2.0), (2.0, 0):
                 case = program([3.0], (op, *arguments))
-                name = f"reflected operator {source(op, ['x' if a == 0 else '2' for a in arguments])}"
+                name = (
+                    f"reflected operator {source(op, ['x' if a == 0 else '2' for a in arguments])}"
+                )
                 found = mismatch(case, self.engine, values_only=True)
-                has_method = arguments[0] == 0 or hasattr(self.engine, f"__r{METHODS.get(op, 'pow')}__")
+                has_method = arguments[0] == 0 or hasattr(
+                    self.engine, f"__r{METHODS.get(op, 'pow')}__"
+                )
                 if not has_method or (found and "'data'" in str(found.got)):
                     self.numbers_work = self.numbers_work and op == "**"
                     self.results.append(Result(name, "not implemented"))
-                elif found and close(found.got, run(program([3.0], (op, *arguments[::-1])), Value)[0]):
-                    self.check(name, [case], f"the operands are swapped: it must compute other {op} self")
+                elif found and close(
+                    found.got, run(program([3.0], (op, *arguments[::-1])), Value)[0]
+                ):
+                    self.check(
+                        name, [case], f"the operands are swapped: it must compute other {op} self"
+                    )
                 else:
                     self.check(name, [case], "the op goes wrong with a plain number as an operand")
 

@@ -91,7 +91,9 @@ class Program:
 
 
 def renumbered(step: Step, moved: dict[int, int]) -> Step:
-    return Step(step.op, tuple(moved.get(a, a) if isinstance(a, int) else a for a in step.arguments))
+    return Step(
+        step.op, tuple(moved.get(a, a) if isinstance(a, int) else a for a in step.arguments)
+    )
 
 
 def source(op: Any, operands: Sequence[str]) -> str:

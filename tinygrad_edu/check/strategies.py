@@ -1,8 +1,8 @@
 """Hypothesis strategies. A failing example shrinks, and prints as Python that can be pasted.
 
-    @given(programs())
-    def test_gradients(program):
-        assert gradcheck(program, program.inputs).status != "wrong"
+@given(programs())
+def test_gradients(program):
+    assert gradcheck(program, program.inputs).status != "wrong"
 """
 
 from __future__ import annotations

@@ -92,7 +92,10 @@ def seeded_hashes(engine: Any, rng: random.Random) -> Iterator[None]:
 
     def seeded(node: Any) -> int:
         if id(node) not in hashes:
-            hashes[id(node)] = node, rng.getrandbits(30)  # the node is kept, so its id stays its own
+            hashes[id(node)] = (
+                node,
+                rng.getrandbits(30),
+            )  # the node is kept, so its id stays its own
         return hashes[id(node)][1]
 
     is_by_address = engine is not Value and engine.__hash__ is object.__hash__

@@ -66,8 +66,20 @@ def make_parser() -> argparse.ArgumentParser:
     demo.set_defaults(run=run_demo)
 
     for name, summary, run, suffix, output in [
-        ("graph", "draw an expression's graph", run_graph, "svg", ".svg, .png, .pdf or .dot; without it, DOT is printed"),
-        ("step", "step through an expression's backward pass", run_step, "html", "an .html page; without it, the steps are printed"),
+        (
+            "graph",
+            "draw an expression's graph",
+            run_graph,
+            "svg",
+            ".svg, .png, .pdf or .dot; without it, DOT is printed",
+        ),
+        (
+            "step",
+            "step through an expression's backward pass",
+            run_step,
+            "html",
+            "an .html page; without it, the steps are printed",
+        ),
     ]:
         sub = command(name, summary, EXPRESSIONS % {"command": name, "suffix": suffix})
         sub.usage = "%(prog)s EXPRESSION [NAME=NUMBER ...] [-o FILE]"
@@ -75,11 +87,15 @@ def make_parser() -> argparse.ArgumentParser:
         sub.add_argument("-o", "--out", metavar="FILE", help=output)
         sub.set_defaults(run=run)
 
-    statuses = "exit status: 0 right, 1 wrong, 2 the file could not be loaded\nLoading FILE runs it."
+    statuses = (
+        "exit status: 0 right, 1 wrong, 2 the file could not be loaded\nLoading FILE runs it."
+    )
     check = command("check", "test a micrograd-style engine, and say what is wrong", statuses)
     check.add_argument("file", nargs="?", metavar="FILE[:CLASS]", help="default: our own engine")
     check.add_argument(
-        "--strict", action="store_true", help="fail on deep graphs, repeated backward() and overflow"
+        "--strict",
+        action="store_true",
+        help="fail on deep graphs, repeated backward() and overflow",
     )
     check.add_argument("--json", action="store_true", help="print the report as JSON")
     check.add_argument("--seed", type=int, default=0, help="for the random graphs (default: 0)")

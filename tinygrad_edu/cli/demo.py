@@ -20,7 +20,9 @@ from ..viz.replay import record, watch
 
 def one_neuron() -> Value:
     x1, x2 = Value(1.5, label="x1"), Value(-2.0, label="x2")
-    w1, w2, b = (Value(w, (), PARAMETER, name) for name, w in [("w1", 0.8), ("w2", 0.5), ("b", 0.3)])
+    w1, w2, b = (
+        Value(w, (), PARAMETER, name) for name, w in [("w1", 0.8), ("w2", 0.5), ("b", 0.3)]
+    )
     y = (w1 * x1 + w2 * x2 + b).tanh()
     loss = (y - 1) ** 2
     y.label, loss.label = "y", "loss"
@@ -54,7 +56,14 @@ def write_demo(out: str, open_browser: bool) -> None:
     held_X, held_y = datasets.moons(1000, noise=0.15, seed=1)
     accuracy = (predict(model, held_X) * held_y > 0).mean()
     print(f"Trained a 2-8-8-1 network on moons: {accuracy:.1%} right on new points. Wrote:")
-    for name in "neuron.svg", "network.svg", "loss.png", "boundary.png", "steps.html", "training.html":
+    for name in (
+        "neuron.svg",
+        "network.svg",
+        "loss.png",
+        "boundary.png",
+        "steps.html",
+        "training.html",
+    ):
         print(f"  {folder / name}")
     print(f"Start with {index.resolve()}")
     # With no display, webbrowser would start a text browser and take over the terminal.

@@ -64,7 +64,9 @@ def read_variable(assignment: str) -> tuple[str, float]:
 
 def parse(text: str) -> list[ast.stmt]:
     if len(text) > MAX_LENGTH:
-        raise ValueError(f"the expression has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+        raise ValueError(
+            f"the expression has {len(text):,} characters; the limit is {MAX_LENGTH:,}"
+        )
     if "^" in text:
         raise ValueError("write a power as x**2, not x^2")
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -28,18 +29,18 @@ class Group(NamedTuple):
 class Plan:
     """Its arrays are the parameters, each table of data, the constants, then each step's result."""
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, learns_from_x: bool = False) -> None:
         nodes = fuse_sums(trace)
         constants = {number: node for number, node in nodes.items() if isinstance(node, float)}
         self.constants = np.array([*constants.values()]).reshape(-1, 1)
         groups = group_nodes(trace, nodes)
 
         edges = np.cumsum([0, trace.parameters, *trace.columns])
-        arrays = [np.arange(*span) for span in zip(edges, edges[1:], strict=False)]
+        arrays = [np.arange(*span) for span in itertools.pairwise(edges)]
         arrays += [np.array(m, dtype=int) for m in ([*constants], *(g.members for g in groups))]
         layout = Layout(arrays, [*(x for g in groups for x in g.operands), np.array(trace.outputs)])
         layout.varies += [False, *[True] * len(trace.columns), False]
-        layout.learns += [True, *[False] * len(trace.columns), False]
+        layout.learns += [True, learns_from_x, *[False] * len(trace.columns)]
 
         self.first_step = len(layout.varies)
         self.steps: list[Step] = []
@@ -76,16 +77,21 @@ class Plan:
             out = out.repeat(len(tables[0]), axis=1)
         return out, values, local_grads
 
-    def loss_and_gradient(self, theta: Array, X: Array, y: Array) -> tuple[float, Array]:
-        """The batch's summed loss, and the gradient of its mean loss."""
-        losses, values, local_grads = self.forward(theta, X, y)
+    def backward(self, upstream: Array, values: Arrays, local_grads: Arrays) -> Arrays:
+        """The gradient of each array. The first is that of the parameters."""
         grads: Arrays = [None] * len(values)
-        grads[0] = np.zeros((len(theta), 1))
+        grads[0] = np.zeros(values[0].shape)
         if self.output.learns:
-            self.output.add_grad(filled(len(X), 1 / len(X)), values, grads)
+            self.output.add_grad(upstream, values, grads)
         for position, step in self.reversed_steps:
             if grads[position] is not None:
                 step.backward(grads[position], local_grads[position], values, grads)
+        return grads
+
+    def loss_and_gradient(self, theta: Array, X: Array, y: Array) -> tuple[float, Array]:
+        """The batch's summed loss, and the gradient of its mean loss."""
+        losses, values, local_grads = self.forward(theta, X, y)
+        grads = self.backward(filled(len(X), 1 / len(X)), values, local_grads)
         return float(np.add.reduce(losses[0])), grads[0].ravel()
 
 

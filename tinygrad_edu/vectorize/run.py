@@ -110,7 +110,9 @@ class Trainer:
             self.make_plan() if self.plan is None else self.check_unchanged()
         except NotVectorizable as error:
             if self.engine == "vectorized":
-                raise NotVectorizable(f"this model and loss cannot be vectorized: {error}") from None
+                raise NotVectorizable(
+                    f"this model and loss cannot be vectorized: {error}"
+                ) from None
             self.wants_plan, self.plan = False, None
             self.history.engine, self.history.reason = "scalar", str(error)
         else:
@@ -135,8 +137,7 @@ class Trainer:
         self.trained, self.parameters = descent.optimizer.params, descent.parameters()
         self.traced = self.trace()
         for name, X, y in descent.data_sets():
-            for datum, check in self.traced.checks:
-                check_labels(column_of(datum, X, y), check, name)
+            check_targets(self.traced, X, y, name)
         plan = Plan(self.traced)
         if self.snapshot.has_user_code:
             self.compare_with_scalar(plan)
@@ -145,7 +146,9 @@ class Trainer:
     def compare_with_scalar(self, plan: Plan) -> None:
         theta = np.array([p.data for p in self.parameters], dtype=float)
 
-        def on_arrays(rows: list[int]) -> Array:
+        rows = [0, -1]
+
+        def on_arrays() -> Array:
             total, g = plan.loss_and_gradient(theta, self.descent.X[rows], self.descent.y[rows])
             return np.append(g * 2, total)
 
@@ -155,8 +158,7 @@ class Trainer:
             return np.array([*(grads.get(p, 0.0) for p in self.parameters), loss.data])
 
         with leaving_no_mark(self.snapshot):
-            rows = [0, len(self.descent.X) - 1]
-            check_agreement(lambda: on_values(rows[0]) + on_values(rows[1]), on_arrays, rows)
+            check_agreement(lambda: on_values(0) + on_values(-1), on_arrays)
 
     def check_unchanged(self) -> None:
         same_parameters = self.descent.optimizer.params is self.trained
@@ -185,7 +187,9 @@ def outputs(model: Callable[[Any], Any], X: Array, engine: str) -> Array:
 
         if snapshot.has_user_code:
             with leaving_no_mark(snapshot):
-                check_agreement(lambda: scalar_outputs(model, X[[0, -1]]), on_arrays, [0, -1])
+                check_agreement(
+                    lambda: scalar_outputs(model, X[[0, -1]]), lambda: on_arrays([0, -1])
+                )
     except NotVectorizable as error:
         if engine == "vectorized":
             raise NotVectorizable(f"this model cannot be vectorized: {error}") from None
@@ -210,23 +214,31 @@ def scalar_outputs(model: Callable[[Any], Any], X: Array) -> Array:
     for i in range(1, len(X)):
         output = numbers(model(X[i].tolist()))
         if np.shape(output) != first.shape:
-            raise ValueError(f"the model gave {np.size(output)} output(s) for row {i}, and "
-                             f"{first.size} for row 0")
+            raise ValueError(
+                f"the model gave {np.size(output)} output(s) for row {i}, and "
+                f"{first.size} for row 0"
+            )
         result[i] = output
     return result
 
 
-def check_agreement(scalar: Callable[[], Array], arrays: Callable[..., Array], rows: Any) -> None:
+def check_agreement(scalar: Callable[[], Array], arrays: Callable[[], Array]) -> None:
     """A last guard, for code that treats stand-ins or arrays otherwise than it treats floats."""
     try:
         with strictly():
-            found = arrays(rows)
+            found = arrays()
     except FloatingPointError:
         return  # these rows would be redone on the scalar engine anyway
     expected = scalar()
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)
     if found.shape != expected.shape or not np.allclose(found, expected, 1e-9, 1e-9 * scale, True):
         raise NotVectorizable("it gives other numbers on arrays than on floats")
+
+
+def check_targets(traced: Trace, X: Array, y: Array, name: str) -> None:
+    """Run the label checks that the losses left with the stand-ins."""
+    for datum, check in traced.checks:
+        check_labels(column_of(datum, X, y), check, name)
 
 
 def column_of(number: Any, X: Array, y: Array) -> Any:

@@ -1,7 +1,7 @@
 """Everything that a model and its loss can reach and change, saved so that a trace leaves no mark.
 
 Code that counts its calls, keeps a log or draws random numbers does something new each time.
-Comparing with the snapshot finds such code, and restoring lets it start afresh on the scalar engine.
+Comparing finds such code, and restoring lets it start afresh on the scalar engine.
 """
 
 from __future__ import annotations

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 from .. import ops
 from ..data import Array
@@ -34,6 +35,7 @@ def describe_plan(steps: list[Step], output: Operand, tables: int, constants: Ar
         return names[source]
 
     def name(operand: Operand, letter: str, shape: str, inline: bool) -> str:
+        rows: Any
         if isinstance(operand, Slice):
             sources, rows = [operand.source], operand.rows
             key: object = (rows.start, rows.stop, operand.size)

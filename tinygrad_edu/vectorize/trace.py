@@ -86,7 +86,7 @@ def trace(
 def number_nodes(result: Trace, outputs: list[Any], parameters: list[Value]) -> list[int]:
     number = dict(zip(parameters, range(len(parameters)), strict=True))
     *order, _ = topological_order(Value(0.0, [x for x in outputs if isinstance(x, Value)]))
-    if parameters and any(map(has_closure, order)):
+    if any(map(has_closure, order)):
         raise NotVectorizable("it uses an op added by closure; @primitive ops can take arrays")
     for node in order:
         if node in number:

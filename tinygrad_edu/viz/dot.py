@@ -17,7 +17,12 @@ ROLES = {
     "parameter": {"style": "filled", "fillcolor": "#fdeabf", "color": "#a87400", "penwidth": "2"},
     "constant": {"style": "rounded,dashed,filled", "fillcolor": "#f3f3f3", "color": "#777777"},
     "result": {"style": "rounded,filled", "fillcolor": "white", "color": "#555555"},
-    "output": {"style": "rounded,filled", "fillcolor": "#d2f0e5", "color": GREEN, "peripheries": "2"},
+    "output": {
+        "style": "rounded,filled",
+        "fillcolor": "#d2f0e5",
+        "color": GREEN,
+        "peripheries": "2",
+    },
 }
 
 
@@ -39,6 +44,8 @@ def escape(text: str) -> str:
 def scene_dot(scene: list[Box], for_stepper: bool = False) -> str:
     """Box i is the node "n<i>", and its link j is the edge "e<i>-<j>"."""
     graph = new_graph(nodesep="0.22", ranksep="0.25", nslimit="5", mclimit="0.5")
+    if any(box.cluster for box in scene):
+        graph.attr(splines="line", ranksep="0.45")
     if not for_stepper:
         graph.attr(label=legend(scene), labelloc="b", fontsize="10")
     position = {box: i for i, box in enumerate(scene)}
@@ -50,8 +57,10 @@ def scene_dot(scene: list[Box], for_stepper: bool = False) -> str:
     def add_boxes(parent: Any, boxes: list[Box]) -> None:
         for box in boxes:
             name = f"n{position[box]}"
-            size = {"width": "0.3", "height": "0.3", "margin": "0.06,0.03", "class": box.role}
-            parent.node(name, label(box, for_stepper), id=name, shape="box", **size, **ROLES[box.role])
+            size = {"width": "0.3", "height": "0.3", "margin": "0.09,0.04", "class": box.role}
+            parent.node(
+                name, label(box, for_stepper), id=name, shape="box", **size, **ROLES[box.role]
+            )
 
     add_boxes(graph, clusters.pop("", []))
     for i, (title, boxes) in enumerate(clusters.items()):
@@ -62,16 +71,19 @@ def scene_dot(scene: list[Box], for_stepper: bool = False) -> str:
     for box in scene:
         for j, (source, local) in enumerate(box.links):
             if source.is_drawn:
-                text = "" if local is None else f" ×{number(local)} "
-                ends = f"n{position[source]}", f"n{position[box]}"
-                graph.edge(*ends, text, id=f"e{position[box]}-{j}", fontcolor=GRAD_COLOUR)
+                look = {"id": f"e{position[box]}-{j}", "fontcolor": GRAD_COLOUR}
+                if box.cluster:  # between layers there are too many edges to label
+                    look |= {"tailport": "e", "headport": "w", "arrowsize": "0.4"}
+                elif local is not None:
+                    look["label"] = f" ×{number(local)} "
+                graph.edge(f"n{position[source]}", f"n{position[box]}", **look)
     return str(graph.source)
 
 
 def label(box: Box, for_stepper: bool) -> str:
     # The stepper writes other gradients into the box, so it leaves room for the longest.
     width = ' width="84"' if for_stepper and box.role != "constant" else ""
-    cells = [f"<b>{escape(box.title)}</b>", *map(escape, box.rows)]
+    cells = [f'<font point-size="12.5"><b>{escape(box.title)}</b></font>', *map(escape, box.rows)]
     if box.role != "constant":
         cells[-1] = f'<font color="{GRAD_COLOUR}">{cells[-1]}</font>'
     rows = "".join(f'<tr><td align="left"{width}>{cell}</td></tr>' for cell in cells)
@@ -85,6 +97,6 @@ def legend(scene: list[Box]) -> str:
         for role, look in ROLES.items()
         if role in present and role != "result"
     ]
-    if any(link.local is not None for box in scene for link in box.links):
+    if any(link.local is not None for box in scene if not box.cluster for link in box.links):
         cells.append(f'<td><font color="{GRAD_COLOUR}">× local derivative</font></td>')
     return f'<<table border="0" cellspacing="6" cellpadding="3"><tr>{"".join(cells)}</tr></table>>'

@@ -59,7 +59,7 @@ def votes(model: Any, field: Field, points: Array) -> tuple[Array, Array]:
     if found.ndim == 2:
         runner_up, best = np.sort(found, axis=1)[:, -2:].T
         return found.argmax(axis=1), np.tanh((best - runner_up) / 2)
-    if not hasattr(model, "decision_function"):  # one output, trained to equal y
+    if not hasattr(model, "classes_"):  # one output, trained to equal y
         found = centred(found, field.y)
     return (found > 0).astype(int), np.tanh(np.abs(found))
 

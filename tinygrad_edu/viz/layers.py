@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from ..architecture import parameters_of
 from ..engine import Value
 from ..graph import paths, role
 from ..nn import Layer, Neuron, activation_name
@@ -62,7 +63,9 @@ def layer_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box]
     op = printable(root.op) if root not in calls else ""
     boxes[last] = Box(name, "output", root.data, grads[root], op, formula=(op or name, ""))
     for key, box in boxes.items():
-        feeding = {("layer", which) if kind == "weights" else (kind, which) for kind, which in sources[key]}
+        feeding = {
+            ("layer", which) if kind == "weights" else (kind, which) for kind, which in sources[key]
+        }
         box.links = [Link(boxes[k], None) for k in boxes if k in feeding and k != key]
     return list(boxes.values())
 
@@ -78,7 +81,10 @@ def summary_box(
         layer, box_role, code = neurons[which], "parameter", Layer.__call__
         parameters = parameters_of(layer)
         nonlin = printable(activation_name(layer[0].nonlin))
-        about = [f"{len(layer[0].w)} → {len(layer)}, {nonlin}", counted(len(parameters), "parameter")]
+        about = [
+            f"{len(layer[0].w)} → {len(layer)}, {nonlin}",
+            counted(len(parameters), "parameter"),
+        ]
         if len(nodes) > len(layer):
             about.append(f"used {len(nodes) // len(layer):,} times")
         weights = norm(grads.get(p, 0.0) for p in parameters)
@@ -93,10 +99,6 @@ def summary_box(
     data = norm(node.data for node in nodes)
     summary = (*about, f"data norm {number(data)}", gradient)
     return Box(name, box_role, data, grad, code=code, summary=summary)
-
-
-def parameters_of(neurons: list[Neuron]) -> list[Value]:
-    return [p for neuron in neurons for p in (*neuron.w, neuron.b)]
 
 
 def norm(numbers: Iterable[float]) -> float:

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any
 
-from ..nn import MLP, Layer, Neuron, activation_name
+from ..architecture import layers_of
+from ..nn import activation_name
 from .dot import ROLES, escape, new_graph
 from .style import BLUE, RED, counted, number, printable
 
 MOST_NEURONS = 16  # shown for each layer
-
-
-def layers_of(model: Any) -> list[list[Neuron]]:
-    """The neurons of a plain stack of layers; nothing for a Module that is wired its own way."""
-    call = type(model).__call__
-    if call is MLP.__call__ and all(isinstance(layer, Layer) for layer in model.layers):
-        return [layer.neurons for layer in model.layers]
-    return [model.neurons] if call is Layer.__call__ else [[model]] if call is Neuron.__call__ else []
 
 
 def network_dot(model: Any) -> str:
@@ -50,13 +44,15 @@ def network_dot(model: Any) -> str:
         with graph.subgraph(graph_attr={"rank": "same"}) as rank:
             rank.node(column[0], f"<<b>{escape(titles[depth])}</b>>", shape="plain")
             for i in range(min(size, MOST_NEURONS)):
-                text = f"{layers[depth - 1][i].b.data:.2f}" if depth else f"x{i}"
+                text = (
+                    f"{round(layers[depth - 1][i].b.data, 2) + 0.0:.3g}" if depth else f"x{i + 1}"
+                )
                 column.append(f"n{depth}_{i}")
                 rank.node(column[-1], text, shape="circle", fontsize="10", **look)
             if size > MOST_NEURONS:
                 column.append(f"more{depth}")
                 rank.node(column[-1], f"+ {size - MOST_NEURONS:,} more", shape="plain")
-            for above, below in zip(column, column[1:], strict=False):
+            for above, below in itertools.pairwise(column):
                 rank.edge(above, below, style="invis")
     for source, target, w in weights:
         share = min(1.0, abs(w) / largest)

@@ -102,4 +102,6 @@ def neuron_box(call: Call, name: str, grad: float, boxes: dict[Value, Box]) -> B
     nonlin = printable(activation_name(call.place.neuron.nonlin))
     formula = f"{nonlin}(dot(w, x) + b)", f"{nonlin}({number(call.nodes[1].data)})"
     layer = printable(call.place.layer)
-    return Box(name, "result", output.data, grad, nonlin, links, Neuron.__call__, None, formula, layer)
+    return Box(
+        name, "result", output.data, grad, nonlin, links, Neuron.__call__, None, formula, layer
+    )

@@ -50,7 +50,9 @@ def build_page(
         style=asset("page.css", f"{name}.css"),
         body=Template(asset(f"{name}.html")).substitute(parts, controls=asset("controls.html")),
         data=json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c"),
-        script=asset("page.js", *sorted(file.name for file in ASSETS.glob(f"{name}-*.js")), f"{name}.js"),
+        script=asset(
+            "page.js", *sorted(file.name for file in ASSETS.glob(f"{name}-*.js")), f"{name}.js"
+        ),
     )
     page = Page(title, document, height)
     if path is not None:

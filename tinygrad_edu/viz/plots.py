@@ -70,10 +70,14 @@ def plot_boundary(
     handles = []
     for i, label in enumerate(field.classes):
         k = (int(label) if has_outputs else i) % len(SERIES)
-        handles.append(ax.scatter(*field.X[field.y == label].T, c=SERIES[k], marker=MARKERS[k], **dots))
+        handles.append(
+            ax.scatter(*field.X[field.y == label].T, c=SERIES[k], marker=MARKERS[k], **dots)
+        )
     if handles:
         names = [as_text(label) for label in field.classes]
-        ax.legend(handles, names, loc="upper right", framealpha=0.85, handletextpad=0.1, borderpad=0.3)
+        ax.legend(
+            handles, names, loc="upper right", framealpha=0.85, handletextpad=0.1, borderpad=0.3
+        )
     else:
         ax.scatter(*field.X.T, c=np.where(centred(field.y, field.y) > 0, ORANGE, BLUE), **dots)
     ax.set(xlabel="x[0]", ylabel="x[1]", xlim=extent[:2], ylim=extent[2:])

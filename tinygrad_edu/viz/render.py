@@ -19,7 +19,9 @@ def render(source: str, format: str) -> bytes:
     if format == "png":
         source = source.replace("{", "{\n\tgraph [dpi=144]", 1)
     if program := shutil.which("dot"):
-        result = subprocess.run([program, f"-T{format}"], input=source.encode(), capture_output=True)
+        result = subprocess.run(
+            [program, f"-T{format}"], input=source.encode(), capture_output=True
+        )
         if result.returncode:
             raise RuntimeError(f"{program} failed: {result.stderr.decode(errors='replace')}")
         return result.stdout

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ..architecture import layers_of
 from ..data import Array, as_examples, check_count
 from ..files import PathLike
 from ..nn import Neuron
 from ..train import History, fit, predict
 from .fields import Field, centred, scores, votes
-from .network import MOST_NEURONS, layers_of
+from .network import MOST_NEURONS
 from .page import Page, build_page
 from .style import SERIES, printable
 
@@ -31,7 +32,7 @@ class Run:
 
 
 def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **options: Any) -> Run:
-    """Train as `fit` does, with its options, and keep pictures along the way. X has 1 or 2 columns."""
+    """Train as `fit` does, and keep pictures on the way. X has 1 or 2 columns."""
     region = Field.around(*as_examples(X, y), 1, 2)
     # Frames crowd toward the start, where most changes.
     wanted = set(np.ceil(check_count("epochs", epochs) * np.linspace(0, 1, FRAMES) ** 2).tolist())
@@ -79,7 +80,7 @@ def watch(runs: Run | Iterable[Run], path: PathLike | None = None) -> Page:
         "colours": SERIES,
         "mostNeurons": MOST_NEURONS,
     }
-    return build_page("replay", "Training, epoch by epoch", path, data, height=900)
+    return build_page("replay", "Training, epoch by epoch", path, data, height=820)
 
 
 def frame(model: Any, region: Field) -> dict[str, Any]:
@@ -109,9 +110,7 @@ def insides(layers: list[list[Neuron]], region: Field) -> dict[str, str]:
         return shown
 
     maps = predict(responses, region.grid(MAP)).T
-    weights = [
-        w.data for layer in layers for n in layer[:MOST_NEURONS] for w in n.w[:MOST_NEURONS]
-    ]
+    weights = [w.data for layer in layers for n in layer[:MOST_NEURONS] for w in n.w[:MOST_NEURONS]]
     scale = np.maximum(np.abs(maps).max(axis=1, keepdims=True), 1e-12)
     return {"maps": signed(maps / scale), "weights": signed(np.tanh(np.array(weights) / 2))}
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from .. import ops
 from ..engine import Value
-from ..graph import has_closure, local_derivatives, parameter_names, role
+from ..graph import has_closure, local_derivatives, parameter_names, role, spell
 from .style import number, printable
 
 Grads = Mapping[Value, float]  # every node, in topological order
-SIGNS = {"*": "×", "-": "−", "/": "÷", "neg": "−"}
+LONGEST_FORMULA = 18
 
 
 class Link(NamedTuple):
@@ -41,7 +41,10 @@ class Box:
     def title(self) -> str:
         if self.summary or not self.op:
             return self.name
-        return f"{self.name} = {printable(SIGNS.get(self.op, self.op))}"
+        operands = [link.source.name for link in self.links]
+        if self.formula or len(spell(self.op, operands)) > LONGEST_FORMULA:
+            operands = ["…"] * (1 if self.op.isidentifier() else min(2, len(operands)))
+        return f"{self.name} = {spell(self.op, operands)}"
 
     @property
     def rows(self) -> tuple[str, ...]:

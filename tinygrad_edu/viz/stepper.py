@@ -25,24 +25,30 @@ def step_through(
     detail: str = "auto",
     max_nodes: int = MAX_NODES,
 ) -> Page:
-    """Walk through a fresh forward and backward pass. No `grad` changes. Options are as in `draw`."""
+    """Walk through a fresh run of both passes. No `grad` changes. Options are as in `draw`."""
     scene = build_scene(root, model, detail, max_nodes, replay=True)
     steps = record_steps(scene)
-    position = {None: None, **{box: i for i, box in enumerate(scene)}}
+    position: dict[Any, int] = {box: i for i, box in enumerate(scene)}
     codes = list(dict.fromkeys(step.code for step in steps))
     data = {
         "boxes": [
-            {"name": box.name, "role": box.role, "rows": box.rows, "isSummary": bool(box.summary),
-             "isDrawn": box.is_drawn, "inputs": [position[link.source] for link in box.links]}
+            {
+                "name": box.name,
+                "role": box.role,
+                "rows": box.rows,
+                "isSummary": bool(box.summary),
+                "isDrawn": box.is_drawn,
+                "inputs": [position[link.source] for link in box.links],
+            }
             for box in scene
         ],
         "steps": [
             {
                 **vars(step),
-                "box": position[step.box],
+                "box": position.get(step.box),
                 "code": codes.index(step.code),
                 "lines": [
-                    {**vars(line), "box": position[line.box], "grad": repr(float(line.grad))}
+                    {**vars(line), "box": position.get(line.box), "grad": repr(float(line.grad))}
                     for line in step.lines
                 ],
             }

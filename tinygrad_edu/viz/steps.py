@@ -44,7 +44,9 @@ def record_steps(scene: list[Box]) -> list[Step]:
     leaves = [box for box in scene if not box.links and box.role != "constant"]
     inner = [box for box in scene if box.links]
     order = [box.name for box in scene if box.is_drawn and box.role != "constant"]
-    given = [Line(box.name, "", number(box.data) if not box.summary else box.rows[-2]) for box in leaves]
+    given = [
+        Line(box.name, "", number(box.data) if not box.summary else box.rows[-2]) for box in leaves
+    ]
     found = [Line(f"{box.name}.grad", "", final_grad(box)) for box in leaves]
     root = scene[-1]
     seed = Line(f"{root.name}.grad = ∂{root.name}/∂{root.name}", "", "1", root, 1.0, "grad 1")
@@ -58,7 +60,14 @@ def record_steps(scene: list[Box]) -> list[Step]:
             f"complete before it is handed on: {', '.join(order)}.",
             code=topological_order,
         ),
-        Step("backward", "Start at the output", "Every other gradient starts at 0.", root, [seed], Value.backward),
+        Step(
+            "backward",
+            "Start at the output",
+            "Every other gradient starts at 0.",
+            root,
+            [seed],
+            Value.backward,
+        ),
         *backward_steps(inner),
         Step(
             "backward",
@@ -92,7 +101,7 @@ def forward_step(box: Box) -> Step:
 
 def formula(op: str, operands: list[str]) -> str:
     shown = operands if len(operands) <= MOST_OPERANDS else [*operands[: MOST_OPERANDS - 1], "…"]
-    return spell(op, shown).replace(" * ", " × ")
+    return spell(op, shown)
 
 
 def backward_steps(inner: list[Box]) -> Iterator[Step]:
@@ -101,18 +110,26 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
     held: dict[Box, float] = defaultdict(float)
     for box in reversed(inner):
         lines = []
-        by_closure = handed_back(box.node, box.grad) if box.node is not None and has_closure(box.node) else []
+        by_closure = (
+            handed_back(box.node, box.grad)
+            if box.node is not None and has_closure(box.node)
+            else []
+        )
         for edge, (source, local) in enumerate(box.links):
             if source.role == "constant":
                 continue
             if local is None:
-                lines.append(Line(source.name, "", source.rows[-1], source, source.grad, source.rows[-1]))
+                lines.append(
+                    Line(source.name, "", source.rows[-1], source, source.grad, source.rows[-1])
+                )
                 continue
             shares = collected[source]
             shares.append(by_closure[edge] if by_closure else box.grad * local)
             before = held[source]
             # A complete gradient is the engine's own number, whatever order it was added in.
-            after = held[source] = source.grad if len(shares) == uses[source] else before + shares[-1]
+            after = held[source] = (
+                source.grad if len(shares) == uses[source] else before + shares[-1]
+            )
             line = Line(
                 f"{source.name}.grad += {box.name}.grad × ∂{box.name}/∂{source.name}",
                 f"{number(before)} + {bracket(number(box.grad))} × {bracket(number(local))}",
@@ -153,6 +170,7 @@ def first_trouble(root: Value, scene: list[Box]) -> str:
             if role(source) != "constant" and not math.isfinite(upstream * local):
                 return (
                     f"The first {upstream * local} appears in the backward pass, at "
-                    f"{describe(node)}: upstream {number(upstream)} × local derivative {number(local)}."
+                    f"{describe(node)}: upstream {number(upstream)} "
+                    f"× local derivative {number(local)}."
                 )
     return "A gradient overflows where its contributions are added."

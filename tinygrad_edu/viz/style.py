@@ -6,7 +6,18 @@ import unicodedata
 
 # Okabe and Ito's palette, whose colours stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-SERIES = [BLUE, ORANGE, GREEN, RED, "#cc79a7", "#56b4e9", "#555555", "#f0e442", "#882255", "#999933"]
+SERIES = [
+    BLUE,
+    ORANGE,
+    GREEN,
+    RED,
+    "#cc79a7",
+    "#56b4e9",
+    "#555555",
+    "#f0e442",
+    "#882255",
+    "#999933",
+]
 LONGEST_LABEL = 60
 
 

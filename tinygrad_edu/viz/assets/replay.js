@@ -90,7 +90,7 @@ function drawNetwork(run, frame) {
   const counts = run.sizes.map((size) => Math.min(size, mostNeurons));
   const top = 22;
   const pitch = Math.min(64, (height - top) / Math.max(...counts));
-  const size = Math.min(pitch - 3, width / counts.length / 1.6);
+  const size = Math.min(pitch - 3, width / counts.length / 2.1);
   const places = counts.map((count, depth) => Array.from({ length: count }, (_, i) => [
     8 + ((width - size - 16) * depth) / (counts.length - 1),
     (top + height) / 2 + pitch * (i - count / 2),

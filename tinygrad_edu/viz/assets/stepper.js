@@ -104,9 +104,9 @@ function showWorking(step, asking) {
   byId("reveal").hidden = !asking;
   byId("trouble").textContent = data.trouble;
   const rows = step.lines.slice(0, MOST_LINES).map((line) => {
-    const result = element("span", "result", asking ? "?" : line.result);
-    const numbers = line.result.includes(" ") ? "" : `${line.numbers} = `;
-    const row = element("div", "line", element("span", "", line.symbols), element("span", "numbers", numbers, result));
+    const result = element("span", "answer", asking ? "?" : line.result);
+    const numbers = line.result.includes(" ") ? "" : `${line.numbers} = `.trimStart();
+    const row = element("div", line.numbers ? "line" : "line short", element("span", "", line.symbols), element("span", "numbers", numbers, result));
     if (line.tally && !asking) {
       const shares = line.shares.map((share) => element("b", "", share));
       row.append(element("span", "shares", `${boxes[line.box].name} is shared, and has ${line.tally} contributions:`, ...shares));

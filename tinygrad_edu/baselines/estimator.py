@@ -1,0 +1,94 @@
+"""scikit-learn's habits, shared by every baseline. Names that end in _ are set by `fit`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from ..data import Array, as_labels, as_table, check_lengths, flattened
+
+Self = TypeVar("Self", bound="Estimator")
+
+
+@dataclass(eq=False)
+class Estimator:
+    """A subclass writes `learn` and `scores`. A classifier learns from labels of -1 and +1."""
+
+    if TYPE_CHECKING:
+        classes_: Array = field(init=False)
+        n_features_in_: int = field(init=False)
+
+    def learn(self, X: Array, y: Array) -> None:
+        raise NotImplementedError
+
+    def scores(self, X: Array) -> Array:
+        raise NotImplementedError
+
+    def classifies(self, y: Any = None) -> bool:
+        return True
+
+    def fit(self: Self, X: Any, y: Any) -> Self:
+        X, y = as_matrix(X), as_labels(y)
+        check_lengths(X, y)
+        fresh = type(self)(**self.get_params())  # so that a fit that fails changes nothing here
+        if self.classifies(y):
+            fresh.classes_, y = as_signs(y)
+        fresh.learn(X, as_table(y, "y").astype(float))
+        fresh.n_features_in_ = X.shape[1]
+        self.__dict__ = fresh.__dict__
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """Real-valued scores. For a classifier, those above 0 mean `classes_[1]`."""
+        if not hasattr(self, "n_features_in_"):
+            raise ValueError(f"this {type(self).__name__} is not fitted yet; call fit(X, y) first")
+        X = as_matrix(X)
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(f"X has {X.shape[1]} column(s), expected {self.n_features_in_}")
+        return self.scores(X)
+
+    def predict(self, X: Any) -> Array:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int)] if hasattr(self, "classes_") else scores
+
+    def score(self, X: Any, y: Any) -> float:
+        """Accuracy for a classifier, R² for a regressor."""
+        predicted, y = self.predict(X), as_labels(y)
+        check_lengths(predicted, y)
+        if y.shape != predicted.shape:
+            raise ValueError(f"y has shape {y.shape}, expected {predicted.shape}")
+        if hasattr(self, "classes_"):
+            return float(np.mean(predicted == y))
+        missed, spread = (np.sum((y - guess) ** 2, axis=0) for guess in (predicted, y.mean(axis=0)))
+        share = missed / np.where(spread > 0, spread, 1)
+        return float(np.mean(np.where(spread > 0, 1 - share, missed == 0)))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+
+    def set_params(self: Self, **params: Any) -> Self:
+        if unknown := params.keys() - self.get_params().keys():
+            raise ValueError(f"{type(self).__name__} has no setting {min(unknown)!r}")
+        vars(self).update(params)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        """Only scikit-learn calls this, in pipelines and cross-validation."""
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags("classifier" if self.classifies() else "regressor", TargetTags(required=True))
+
+
+def as_matrix(X: Any) -> Array:
+    table = as_table(X, "X")
+    return table.reshape(len(table), -1).astype(float, copy=False)
+
+
+def as_signs(y: Array) -> tuple[Array, Array]:
+    """The two labels in order, and y with them as -1 and +1."""
+    classes = np.unique(y)
+    if len(classes) != 2 or flattened(y).ndim != 1:
+        raise ValueError(f"y: expected one column with exactly two labels, got {len(classes)}")
+    return classes, np.where(y == classes[1], 1.0, -1.0)

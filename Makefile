@@ -1,4 +1,5 @@
 PYTHON ?= python3
+OUT ?= out/gallery
 BIN := .venv/bin
 
 .PHONY: demo test lint bench gallery
@@ -18,7 +19,7 @@ bench: .venv/has-bench
 	$(BIN)/python -m benchmarks
 
 gallery: .venv/has-demos
-	set -e; for demo in demos/[a-z]*.py; do echo "== $$demo"; $(BIN)/python $$demo; done
+	set -e; for demo in demos/[a-z]*.py; do echo "== $$demo"; $(BIN)/python $$demo $(OUT); done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -74,7 +74,12 @@ def run(
         # A node of its own, so that it is never taken for an outer derivative's variable.
         return x * 1.0 if isinstance(x, Value) else Value(x)
 
-    args = tuple(map_numbers(variable, x) if chosen in (i, None) else x for i, x in enumerate(args))
+    def fixed(x: Any) -> Any:
+        return Value(x) if isinstance(x, float) else x  # so that f can call x.exp()
+
+    args = tuple(
+        map_numbers(variable, x) if chosen in (i, None) else fixed(x) for i, x in enumerate(args)
+    )
     token = nested.set(True)
     try:
         return args if chosen is None else args[chosen], f(*args), on_values

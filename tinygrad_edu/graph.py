@@ -64,7 +64,7 @@ def rule_arguments(op: Op, inputs: Sequence[Any]) -> list[Any]:
     """A node's flat inputs, grouped into the Vectors and numbers that its rule takes."""
     if not op.vectors:
         return list(inputs)
-    numbers = op.rule.__code__.co_argcount - op.vectors
+    numbers = op.arity - op.vectors
     length = (len(inputs) - numbers) // op.vectors
     vectors = [list(inputs[i * length : (i + 1) * length]) for i in range(op.vectors)]
     return vectors + list(inputs[op.vectors * length :])

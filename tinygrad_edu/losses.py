@@ -58,10 +58,14 @@ def cross_entropy(output: Inputs, target: Operand) -> Value:
 
 
 def cross_entropy_rule(logits: Vector, target: Number) -> Result:
-    log_mass, (probabilities,) = ops.logsumexp.rule(logits)
+    top = ops.largest(logits)  # taken out first, so that exp cannot overflow
+    shifted = ops.each(lambda z: z - top, logits)
+    weights = ops.each(ops.exp_of, shifted)
+    mass = ops.total(weights)
     is_target = ops.one_hot(target, logits)
-    right = ops.total(ops.each(lambda z, hit: ops.where(hit, z, 0.0), logits, is_target))
-    return log_mass - right, (ops.each(lambda p, hit: p - hit, probabilities, is_target), 0.0)
+    right = ops.total(ops.each(lambda z, hit: ops.where(hit, z, 0.0), shifted, is_target))
+    by_logit = ops.each(lambda weight, hit: weight / mass - hit, weights, is_target)
+    return ops.maths(mass).log(mass) - right, (by_logit, 0.0)
 
 
 CROSS_ENTROPY = Op("cross_entropy", cross_entropy_rule, vectors=1)

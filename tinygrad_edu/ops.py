@@ -23,13 +23,14 @@ Rule = Callable[..., Result]
 class Op(str):
     """An op's name, such as "*" or "tanh", with its rule attached."""
 
-    __slots__ = ("rule", "vectors")
+    __slots__ = ("arity", "rule", "vectors")
     rule: Rule
-    vectors: int  # how many of the rule's first arguments are Vectors
+    arity: int  # how many arguments the rule takes
+    vectors: int  # how many of the first ones are Vectors
 
     def __new__(cls, name: str, rule: Rule, vectors: int = 0) -> Op:
         op = super().__new__(cls, name)
-        op.rule, op.vectors = rule, vectors
+        op.rule, op.arity, op.vectors = rule, rule.__code__.co_argcount, vectors
         return op
 
     def __reduce__(self) -> tuple[Any, ...]:

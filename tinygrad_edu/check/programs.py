@@ -125,7 +125,7 @@ def arity(op: Any, length: int = 2) -> int:
     """How many operands the op takes, if each of its vectors has this length."""
     if callable(op):
         return len(inspect.signature(op).parameters)
-    return OPS[op].rule.__code__.co_argcount + OPS[op].vectors * (length - 1)
+    return OPS[op].arity + OPS[op].vectors * (length - 1)
 
 
 def build_program(

@@ -19,7 +19,7 @@ from ..engine import Value, as_float, topological_order
 from ..graph import has_closure
 from ..ops import Op
 from .snapshot import PACKAGE, Snapshot
-from .unknown import OPAQUE, Datum, NotVectorizable, Opaque, Stop
+from .unknown import OPAQUE, Datum, NotVectorizable, Opaque, Stop, stops
 
 Shape = tuple[int, ...]
 
@@ -117,13 +117,17 @@ def leaving_no_mark(snapshot: Snapshot, parameters: Sequence[Value] = ()) -> Ite
     values = [*others, *parameters]
     data, grads = [v.data for v in values], [v.grad for v in values]
     failure = ""
+    token = stops.set([])
     try:
         yield
+        if swallowed := stops.get():
+            raise swallowed[0]
     except NotVectorizable as error:
         failure = str(error)
     except (Stop, Exception) as error:
         failure = describe(error)
     finally:
+        stops.reset(token)
         if not all(map(operator.is_, [v.data for v in others], data)):
             failure = "it assigns to a Value's .data"
         for value, number, grad in zip(values, data, grads, strict=True):

@@ -7,6 +7,7 @@ itself, such as an `if`, stops the trace: one graph would not be right for every
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 import numpy as np
@@ -26,7 +27,14 @@ class NotVectorizable(ValueError):
 
 
 class Stop(BaseException):
-    """Ends a trace. It is no Exception, so that a model's own `except` does not swallow it."""
+    """Ends a trace. It is noted in `stops` too, in case a model's own `except` swallows it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        stops.get([]).append(self)
+
+
+stops: ContextVar[list[Stop]] = ContextVar("stops")
 
 
 def stop(reason: str) -> Callable[..., NoReturn]:

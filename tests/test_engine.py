@@ -1,0 +1,161 @@
+import gc
+import math
+import re
+import subprocess
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from tinygrad_edu import Value, dot, logsumexp, primitive, softmax, topological_order
+
+
+def test_a_million_nodes_work_and_free_without_the_collector():
+    gc.collect()
+    x = Value(1.0)
+    total = sum(x for _ in range(1_000_000))
+    total.backward()
+    assert x.grad == 1_000_000
+    del total
+    assert sys.getrefcount(x) < 5
+
+
+def test_leaves_accumulate_and_inner_nodes_hold_the_latest_pass():
+    x = Value(1.0)
+    inner = x * 2
+    y = inner * 3
+    for expected in 6, 12, 18:
+        y.backward()
+        assert (x.grad, inner.grad, y.grad) == (expected, 3, 1)
+
+
+def test_two_losses_that_share_a_node():
+    x = Value(3.0)
+    shared = x * x
+    (shared * 2).backward()
+    (shared * 5).backward()
+    assert x.grad == 12 + 30
+
+
+def test_changing_data_does_not_change_the_recorded_gradient():
+    a, b = Value(2.0), Value(3.0)
+    y = a * b + dot([a], [b])
+    a.data = b.data = 100.0
+    y.backward()
+    assert (a.grad, b.grad) == (6, 4)
+
+
+def test_another_process_gives_the_same_bits():
+    script = (
+        "from tinygrad_edu import MLP; m = MLP(3, [8, 8, 1], 'tanh', seed=1);"
+        "sum(m([i, 0.1, -i])**2 for i in range(9)).backward();"
+        "print([p.grad.hex() for p in m.parameters()])"
+    )
+    first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert first == second
+
+
+def test_subtraction_division_and_negation_are_one_node():
+    a, b = Value(49), Value(2)
+    assert [len(topological_order(v)) for v in (a - b, a / b, -a)] == [3, 3, 2]
+    assert (a / 49).data == 1
+
+
+def test_a_power_differentiates_both_sides():
+    x, y = Value(2), Value(3)
+    (x**y).backward()
+    assert (x.grad, y.grad) == (12, pytest.approx(8 * math.log(2)))
+
+
+def test_zero_times_an_infinite_slope_is_not_silently_zero():
+    x = Value(0)
+    (x.sqrt() ** 2).backward()
+    assert math.isnan(x.grad)
+
+
+@pytest.mark.parametrize(
+    ("compute", "error", "message"),
+    [
+        (lambda: Value(-4) ** 0.5, ValueError, "(-4.0)**0.5"),
+        (lambda: Value(-4) ** Value(0.5), ValueError, "(-4.0) ** 0.5"),
+        (lambda: Value(0).log(), ValueError, "log(0.0)"),
+        (lambda: Value(-1).sqrt(), ValueError, "sqrt(-1.0)"),
+        (lambda: 1 / Value(0), ZeroDivisionError, "1.0 / 0.0"),
+        (lambda: Value(0) ** -1, ZeroDivisionError, "0.0**-1"),
+        (lambda: Value(1000).exp(), OverflowError, "exp(1000.0)"),
+        (lambda: dot([1, 2], [1]), ValueError, "2 and 1"),
+        (lambda: softmax([]), ValueError, "at least one"),
+    ],
+)
+def test_errors_name_the_op_and_its_operands(compute, error, message):
+    with pytest.raises(error, match=re.escape(message)):
+        compute()
+
+
+@pytest.mark.parametrize(
+    "one", [1, True, np.int8(1), np.float32(1), np.float64(1), np.True_, np.array(1), Fraction(1)]
+)
+def test_numbers_become_python_floats(one):
+    x = Value(0.1)
+    results = [Value(one) * x, x * one, one * x, x**one, dot([x], [one]), dot([one], [x])]
+    assert [(type(v.data), v.data) for v in results] == [(float, 0.1)] * 6
+
+
+@pytest.mark.parametrize(
+    ("thing", "advice"),
+    [
+        ("3", "float"),
+        (None, "float"),
+        (1j, "float"),
+        ([1], "for x in"),
+        (np.ones(1), "for x in"),
+        (Value(1), "already"),
+    ],
+)
+def test_other_things_are_refused_with_advice(thing, advice):
+    with pytest.raises(TypeError, match=advice):
+        Value(thing)
+
+
+@pytest.mark.parametrize("convert", [math.exp, float, bool])
+def test_conversions_that_would_mislead_are_refused(convert):
+    with pytest.raises(TypeError, match=r"\.data"):
+        convert(Value(1.0))
+
+
+def test_arrays_give_arrays_of_values():
+    v, array = Value(2.0), np.array([1.0, 3.0])
+    for product in v * array, array * v:
+        assert product.dtype == object
+        assert [x.data for x in product] == [2, 6]
+
+
+def test_comparing_and_formatting():
+    v = Value(2, label="x")
+    assert v < 3 and v <= Value(2) and v >= 2 and not v > 2 and v != Value(2)
+    assert f"{v:.2f} {v}" == "2.00 Value(data=2.0, grad=0.0, label='x')"
+
+
+def test_primitive():
+    @primitive
+    def hypot(a, b):
+        h = np.hypot(a, b)
+        return h, (a / h, b / h)
+
+    x = Value(3)
+    y = hypot(x, 4)
+    y.backward()
+    assert (type(y.data), y.data, y.op, x.grad) == (float, 5, "hypot", 0.6)
+
+
+@pytest.mark.parametrize("rule", [lambda x: x, lambda x: (x, 1.0), lambda x: (x, (1, 2))])
+def test_a_malformed_primitive_says_what_to_return(rule):
+    with pytest.raises(TypeError, match="tuple of 1 local"):
+        primitive(rule)(Value(1))
+
+
+@pytest.mark.parametrize("offset", [0, 1000, -1000, 1e17])
+def test_softmax_and_logsumexp_are_stable(offset):
+    assert [p.data for p in softmax(x for x in [offset, offset])] == [0.5, 0.5]
+    assert logsumexp(iter([offset, offset])).data == pytest.approx(offset + math.log(2))

@@ -1,0 +1,91 @@
+import copy
+import pickle
+import random
+
+import numpy as np
+import pytest
+
+from tinygrad_edu import MLP, Layer, Module, Neuron, Value, topological_order
+from tinygrad_edu.graph import parameter_names, role
+
+
+def test_a_neuron_is_three_nodes():
+    out = Neuron(5, "tanh")([1] * 5)
+    assert [node.op for node in topological_order(out) if node.inputs] == ["dot", "+", "tanh"]
+
+
+@pytest.mark.parametrize(
+    ("nonlin", "expected"), [(True, 0), (False, -2), ("leaky_relu", -0.02), (lambda z: z * z, 4)]
+)
+def test_ways_to_give_an_activation(nonlin, expected):
+    neuron = Neuron(1, nonlin)
+    neuron.w[0].data, neuron.b.data = 1.0, 0.0
+    assert neuron(-2).data == expected
+
+
+def test_every_form_of_input_gives_the_same():
+    model = MLP(1, (1, 3, 1), "tanh", seed=0)
+    forms = [0.5, [0.5], (0.5,), np.array([0.5]), np.float64(0.5), Value(0.5), iter([0.5])]
+    assert len({model(x).data for x in forms}) == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: MLP(3, [2])([1, 2]), "expected 3 input.*got 2"),
+        (lambda: MLP(2, [0, 1]), "at least 1, got 0"),
+        (lambda: MLP(2, []), "layer sizes"),
+        (lambda: MLP(2, 3), "layer sizes"),
+        (lambda: MLP(2, [1], nonlin="rleu"), "'relu'.*got 'rleu'"),
+        (lambda: Neuron(2, init="he"), "got 'he'"),
+        (lambda: Layer(10**6, 10**6), "at most 10,000,000"),
+    ],
+)
+def test_bad_shapes_and_names(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
+def test_copies_are_independent(clone):
+    model = MLP(2, [3, 1], "tanh", seed=0)
+    model.kept = model([0, 1])
+    twin = clone(model)
+    out = twin([1, 2])
+    out.backward()
+    assert out.data == model([1, 2]).data
+    assert not any(p.grad for p in model.parameters()) and all(p.grad for p in twin.parameters())
+    assert {role(p) for p in twin.parameters()} == {"parameter"}
+
+
+def test_parameters_are_found_everywhere_and_once():
+    class Picky(Module):
+        def __init__(self):
+            self.trained, self.fixed = Value(1), Value(2)
+
+        def parameters(self):
+            return [self.trained]
+
+    class Mine(Module):
+        def __init__(self):
+            self.neuron = Neuron(1)
+            self.neuron.owner = self
+            self.table = {"again": self.neuron, "row": (Value(3),)}
+            self.grid = np.array([[Value(4)]])
+            self.picky = Picky()
+            self.result = self.neuron(1.0)
+
+    names = ["neuron.w[0]", "neuron.b", "table['row'][0]", "grid[0]", "picky.trained"]
+    assert list(parameter_names(Mine()).values()) == names
+
+
+def test_a_seed_repeats_and_leaves_the_global_generator_alone():
+    state = random.getstate()
+    a, b = ([p.data for p in MLP(2, [3, 1], seed=5).parameters()] for _ in range(2))
+    assert a == b and len(set(a)) == len(a) and random.getstate() == state
+
+
+def test_scaled_weights_keep_the_signal_through_depth():
+    x = np.random.default_rng(0).normal(size=64)
+    outputs = MLP(64, [64] * 6, seed=0)(x)
+    assert 0.3 < np.std([z.data for z in outputs]) < 3

@@ -1,0 +1,39 @@
+import pytest
+
+from tinygrad_edu import MLP, Value
+from tinygrad_edu.optim import SGD, Adagrad, Adam
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"),
+    [
+        (lambda p: SGD(p, 0.1), 1 - 0.2 - 0.2),
+        (lambda p: SGD(p, 0.1, momentum=0.5), 1 - 0.2 - 0.3),
+        (lambda p: SGD(p, 0.1, weight_decay=1), 1 - 0.3 - 0.27),
+        (lambda p: Adagrad(p, 0.1), 1 - 0.1 - 0.1 / 2**0.5),
+        (lambda p: Adam(p, 0.1), 1 - 0.1 - 0.1),
+    ],
+)
+def test_two_steps_worked_by_hand(make, expected):
+    x = Value(1)
+    optimizer = make(iter([x, x]))
+    for _ in range(2):
+        optimizer.zero_grad()
+        (2 * x).backward()
+        optimizer.step()
+    assert type(x.data) is float and x.data == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: SGD([], 0.1), "empty"),
+        (lambda: SGD([Value(1)], -1), "lr"),
+        (lambda: Adam([Value(1)], betas=(0.9, 1)), "betas"),
+        (lambda: SGD(MLP(1, [1]), 0.1), r"model.parameters\(\)"),
+        (lambda: SGD([Value(1) * 2], 0.1), "leaf"),
+    ],
+)
+def test_bad_settings(make, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        make()

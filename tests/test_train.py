@@ -161,7 +161,7 @@ def test_shapes_of_predictions(engine):
 @pytest.mark.parametrize("make", [datasets.moons, datasets.circles, datasets.xor, datasets.spirals])
 def test_toy_sets_are_seeded_and_need_a_hidden_layer(make):
     X, y = make()
-    assert (X == make()[0]).all() and (X != make(seed=1)[0]).any() and y.sum() == 0
+    assert (make()[0] == X).all() and (make(seed=1)[0] != X).any() and y.sum() == 0
     accuracies = []
     for sizes in [1], [24, 24, 1]:
         model = MLP(2, sizes, seed=0)

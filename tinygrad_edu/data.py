@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral, Real
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .engine import Value
 
 Array = NDArray[Any]
 
@@ -102,6 +104,10 @@ def check_labels(labels: Array, check: Callable[[Any], object], name: str = "y")
             check(labels[row].item())
         except ValueError as error:
             raise ValueError(f"{name}, row {row}: {error}") from None
+
+
+def data_in(values: Iterable[Value]) -> Array:
+    return np.array([value.data for value in values], dtype=float)
 
 
 def check_number(name: str, value: Any, below: float = math.inf, positive: bool = False) -> float:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .data import Array, check_number
+from .data import Array, check_number, data_in
 from .engine import Value
 
 State = dict[str, Any]
@@ -44,7 +44,7 @@ class Optimizer:
 
     def step(self) -> None:
         """Move each parameter's `data`, using its `grad`."""
-        theta = np.array([p.data for p in self.params], dtype=float)
+        theta = data_in(self.params)
         g = np.array([p.grad for p in self.params], dtype=float)
         with np.errstate(all="ignore"):  # as with Python floats, overflow gives inf quietly
             theta, self.state = self.advance(theta, g, self.state)

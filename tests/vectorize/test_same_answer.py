@@ -6,6 +6,7 @@ import random
 import time
 import tracemalloc
 import types
+import weakref
 
 import numpy as np
 import pytest
@@ -268,6 +269,23 @@ def test_a_change_to_a_plain_mlp_between_epochs():
     neuron = model.layers[0].neurons[0]
     history = fit(model, X, Y, loss=hinge, callback=lambda *_: setattr(neuron, "nonlin", False))
     assert history.engine == "scalar"
+
+
+def test_predict_follows_every_change_to_a_model_and_does_not_keep_it_alive():
+    model = MLP(2, [2, 1], seed=0)
+    neuron = model.layers[0].neurons[0]
+    for change in [
+        lambda: None,
+        lambda: setattr(neuron.b, "data", 3.0),
+        lambda: setattr(neuron, "nonlin", "tanh"),
+        lambda: neuron.w.reverse(),
+        lambda: setattr(neuron, "b", 2 * neuron.w[0]),
+    ]:
+        change()
+        assert predict(model, X) == pytest.approx(predict(model, X, "scalar"))
+    reference = weakref.ref(model)
+    del model
+    assert reference() is None
 
 
 def test_a_domain_error_is_the_same_and_leaves_the_same_weights():

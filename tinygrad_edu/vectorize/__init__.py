@@ -1,9 +1,10 @@
 """Scalar code at array speed: trace one example on the engine, then replay it on whole batches.
 
-Read `unknown` and `trace`, then `plan` and `operands`, then `run`.
+Read `unknown` and `trace`, then `plan` and `operands`, then `trainer`.
 """
 
-from .run import Trainer, outputs
+from .predictor import outputs
+from .trainer import Trainer
 from .unknown import NotVectorizable
 
 __all__ = ["NotVectorizable", "Trainer", "outputs"]

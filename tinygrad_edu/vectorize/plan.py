@@ -17,6 +17,8 @@ from .steps import MatrixStep, Step, VectorStep
 from .text import describe_plan
 from .trace import Node, Trace
 
+CHUNK = 200_000  # numbers held at once when only evaluating
+
 
 class Group(NamedTuple):
     op: ops.Op
@@ -60,6 +62,11 @@ class Plan:
 
     def __repr__(self) -> str:
         return self.text
+
+    def chunks(self, count: int) -> list[slice]:
+        """Batches that cover `count` examples in bounded memory."""
+        size = max(64, CHUNK // self.rows)
+        return [slice(start, start + size) for start in range(0, count, size)]
 
     def forward(self, theta: Array, *tables: Array) -> tuple[Array, Arrays, Arrays]:
         """The outputs, a column for each example; then every array and every local derivative."""

@@ -11,8 +11,8 @@ from ..data import Array
 from ..descent import Loss, checked_loss
 from ..engine import Value
 from ..graph import gradients
+from .guards import check_agreement, check_targets, strictly
 from .plan import Plan
-from .run import check_agreement, check_targets, strictly
 from .snapshot import Snapshot
 from .trace import leaving_no_mark, trace
 from .unknown import NotVectorizable

@@ -53,7 +53,8 @@ def describe_plan(steps: list[Step], output: Operand, tables: int, constants: Ar
         if isinstance(operand, Whole) and inline and len(names[sources[0]]) < LONGEST_FORMULA:
             return names[sources[0]]
         if not isinstance(operand, Slice):
-            return f"[{', '.join(f'{write(source)}[…]' for source in sources)}]"
+            parts = ", ".join(f"{write(source)}[…]" for source in sources)
+            return f"[{parts}]" if len(sources) > 1 else parts
         if isinstance(operand, Whole) or sizes.get(operand.source) == operand.size:
             return write(operand.source)
         span = rows.start if operand.size == 1 else f"{rows.start}:{rows.stop}"

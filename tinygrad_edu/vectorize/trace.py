@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import filterfalse, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,39 +67,44 @@ class Trace:
 
 
 def trace(
-    function: Callable[..., Any], shapes: list[Shape], parameters: list[Value], snapshot: Snapshot
+    function: Callable[..., Any],
+    shapes: list[Shape],
+    parameters: list[Value],
+    snapshot: Snapshot,
+    learning: bool = True,
 ) -> Trace:
-    """Trace `function`, which takes one row of each shape. Other Values count as constants."""
+    """Trace `function`, which takes one row of each shape. Other Values count as constants.
+
+    Parameters that are `learning` will change, so the code must not see their present numbers.
+    """
     result = Trace(len(parameters), [math.prod(shape) for shape in shapes])
     columns = (Datum(column, result.checks) for column in range(sum(result.columns)))
-    with leaving_no_mark(snapshot, parameters):
-        for p in parameters:
+    hidden = parameters if learning else []
+    with leaving_no_mark(snapshot, hidden):
+        for p in hidden:
             p.data = p.grad = OPAQUE  # type: ignore[assignment]
         outputs = np.array(function(*[nested(columns, shape) for shape in shapes]), dtype=object)
-        if not all(map(operator.is_, [p.data for p in parameters], repeat(OPAQUE))):
+        if not all(map(operator.is_, [p.data for p in hidden], repeat(OPAQUE))):
             raise NotVectorizable("it assigns to a parameter's .data")
         result.shape = outputs.shape
-        result.outputs = number_nodes(result, outputs.ravel().tolist(), parameters)
+        result.outputs = number_nodes(result, outputs.ravel().tolist(), parameters, learning)
     return result
 
 
-def number_nodes(result: Trace, outputs: list[Any], parameters: list[Value]) -> list[int]:
+def number_nodes(
+    result: Trace, outputs: list[Any], parameters: list[Value], learning: bool
+) -> list[int]:
     number = dict(zip(parameters, range(len(parameters)), strict=True))
-    *order, _ = topological_order(Value(0.0, [x for x in outputs if isinstance(x, Value)]))
-    if any(map(has_closure, order)):
+    order = topological_order(Value(0.0, [x for x in outputs if isinstance(x, Value)]))[:-1]
+    if learning and any(map(has_closure, order)):
         raise NotVectorizable("it uses an op added by closure; @primitive ops can take arrays")
-    for node in order:
-        if node in number:
-            continue
-        if not node.inputs:
-            number[node] = result.add_number(node.data)
-            continue
+    for node in filterfalse(number.__contains__, order):
         inputs = tuple(map(number.__getitem__, node.inputs))
-        if isinstance(node.op, Op) and isinstance(node.data, Opaque):
+        if inputs and isinstance(node.data, Opaque):
+            if not isinstance(node.op, Op):
+                raise NotVectorizable(f"the op {node.op!r} has no rule; use @primitive")
             number[node] = result.add(Node(node.op, inputs))
-        elif isinstance(node.data, Opaque):
-            raise NotVectorizable(f"the op {node.op!r} has no rule; use @primitive")
-        elif all(isinstance(result.nodes.get(i), float) for i in inputs):
+        elif not learning or all(isinstance(result.nodes.get(i), float) for i in inputs):
             number[node] = result.add_number(node.data)
         else:
             raise NotVectorizable("it uses a Value computed from the parameters beforehand")

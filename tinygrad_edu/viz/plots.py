@@ -76,7 +76,13 @@ def plot_boundary(
     if handles:
         names = [as_text(label) for label in field.classes]
         ax.legend(
-            handles, names, loc="upper right", framealpha=0.85, handletextpad=0.1, borderpad=0.3
+            handles,
+            names,
+            loc="upper right",
+            frameon=True,
+            framealpha=0.9,
+            handletextpad=0.1,
+            borderpad=0.3,
         )
     else:
         ax.scatter(*field.X.T, c=np.where(centred(field.y, field.y) > 0, ORANGE, BLUE), **dots)

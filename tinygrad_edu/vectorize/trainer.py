@@ -1,41 +1,23 @@
-"""Training and prediction on arrays, with the scalar engine as the judge.
-
-Whenever arrays meet trouble (a domain error, an overflow), that batch is redone on the scalar
-engine. So both paths give the same numbers, and raise the very same errors.
-"""
+"""The steps of `fit`, on arrays."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from ..data import Array, check_labels
+from ..data import Array, data_in
 from ..descent import Descent, checked_loss
-from ..engine import Value, as_float, data_of
+from ..engine import Value
 from ..graph import gradients
 from ..optim import Optimizer
+from .guards import check_agreement, check_engine, check_targets, strictly
 from .plan import Plan
 from .snapshot import Snapshot
 from .trace import Trace, leaving_no_mark, trace
-from .unknown import Datum, NotVectorizable
-
-ENGINES = "auto", "scalar", "vectorized"
-CHUNK = 200_000  # numbers held at once when only evaluating
-FEWEST_ROWS = 6  # `predict` is quicker on the scalar engine below this
-
-
-def strictly() -> Any:
-    """Make NumPy raise where Python's floats would."""
-    return np.errstate(over="raise", divide="raise", invalid="raise", under="ignore")
-
-
-def check_engine(engine: str) -> None:
-    if engine not in ENGINES:
-        raise ValueError(f"engine: expected one of {', '.join(ENGINES)}; got {engine!r}")
+from .unknown import NotVectorizable
 
 
 class Trainer:
@@ -84,7 +66,7 @@ class Trainer:
         if self.plan and self.current:
             plan, theta = self.plan, self.current[0]
             with suppress(Exception), strictly():
-                losses = (plan.forward(theta, X[rows], y[rows])[0] for rows in chunks(plan, len(X)))
+                losses = (plan.forward(theta, X[rows], y[rows])[0] for rows in plan.chunks(len(X)))
                 return sum(float(part.sum()) for part in losses) / len(X)
             self.hand_over()
         return self.descent.total_loss(X, y) / len(X)
@@ -116,7 +98,7 @@ class Trainer:
             self.wants_plan, self.plan = False, None
             self.history.engine, self.history.reason = "scalar", str(error)
         else:
-            theta = np.array([p.data for p in self.parameters], dtype=float)
+            theta = data_in(self.parameters)
             self.current = theta, self.descent.optimizer.state, None
             self.history.engine = "vectorized"
         self.history.plan = self.plan
@@ -144,7 +126,7 @@ class Trainer:
         self.plan = plan
 
     def compare_with_scalar(self, plan: Plan) -> None:
-        theta = np.array([p.data for p in self.parameters], dtype=float)
+        theta = data_in(self.parameters)
 
         rows = [0, -1]
 
@@ -169,91 +151,6 @@ class Trainer:
             raise NotVectorizable(f"it changed before epoch {len(self.history.loss)}")
 
 
-def outputs(model: Callable[[Any], Any], X: Array, engine: str) -> Array:
-    """What `predict` returns."""
-    check_engine(engine)
-    if engine == "scalar" or (engine == "auto" and len(X) < FEWEST_ROWS):
-        return scalar_outputs(model, X)
-    nothing = np.zeros(0)  # nothing is learned here, so the weights are constants of the plan
-    try:
-        snapshot = Snapshot(model)
-        traced = trace(model, [X.shape[1:]], [], snapshot)
-        if traced.checks or not traced.outputs:
-            raise NotVectorizable("it checks labels, or returns nothing")
-        plan = Plan(traced)
-
-        def on_arrays(rows: Any) -> Array:
-            return plan.forward(nothing, X[rows])[0].T.reshape(-1, *traced.shape)
-
-        if snapshot.has_user_code:
-            with leaving_no_mark(snapshot):
-                check_agreement(
-                    lambda: scalar_outputs(model, X[[0, -1]]), lambda: on_arrays([0, -1])
-                )
-    except NotVectorizable as error:
-        if engine == "vectorized":
-            raise NotVectorizable(f"this model cannot be vectorized: {error}") from None
-        return scalar_outputs(model, X)
-    result = np.empty((len(X), *traced.shape))
-    for rows in chunks(plan, len(X)):
-        with suppress(Exception), strictly():
-            result[rows] = on_arrays(rows)
-            continue
-        result[rows] = scalar_outputs(model, X[rows])
-    return result
-
-
-def scalar_outputs(model: Callable[[Any], Any], X: Array) -> Array:
-    def numbers(output: Any) -> Any:
-        is_many = isinstance(output, (list, tuple, np.ndarray))
-        return [*map(numbers, output)] if is_many else as_float(data_of(output))
-
-    first = np.array(numbers(model(X[0].tolist())))
-    result = np.empty((len(X), *first.shape))
-    result[0] = first
-    for i in range(1, len(X)):
-        output = numbers(model(X[i].tolist()))
-        if np.shape(output) != first.shape:
-            raise ValueError(
-                f"the model gave {np.size(output)} output(s) for row {i}, and "
-                f"{first.size} for row 0"
-            )
-        result[i] = output
-    return result
-
-
-def check_agreement(scalar: Callable[[], Array], arrays: Callable[[], Array]) -> None:
-    """A last guard, for code that treats stand-ins or arrays otherwise than it treats floats."""
-    try:
-        with strictly():
-            found = arrays()
-    except FloatingPointError:
-        return  # these rows would be redone on the scalar engine anyway
-    expected = scalar()
-    scale = np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)
-    if found.shape != expected.shape or not np.allclose(found, expected, 1e-9, 1e-9 * scale, True):
-        raise NotVectorizable("it gives other numbers on arrays than on floats")
-
-
-def check_targets(traced: Trace, X: Array, y: Array, name: str) -> None:
-    """Run the label checks that the losses left with the stand-ins."""
-    for datum, check in traced.checks:
-        check_labels(column_of(datum, X, y), check, name)
-
-
-def column_of(number: Any, X: Array, y: Array) -> Any:
-    """What a stand-in stands for, in every row."""
-    if not isinstance(number, Datum):
-        return number
-    if isinstance(number.source, int):
-        column = number.source
-        table, column = (X, column) if column < X[0].size else (y, column - X[0].size)
-        return table.reshape(len(table), -1)[:, column]
-    op, operands = number.source
-    with np.errstate(all="ignore"):
-        return op.rule(*(1.0 * column_of(operand, X, y) for operand in operands))[0]
-
-
 def store(parameters: list[Value], theta: Array, g: Array) -> None:
     for p, data, grad in zip(parameters, theta.tolist(), g.tolist(), strict=True):
         p.data, p.grad = data, grad
@@ -262,8 +159,3 @@ def store(parameters: list[Value], theta: Array, g: Array) -> None:
 def take(table: Array, rows: Array) -> Array:
     # `take` is quicker, but would first copy all of a table in any other order, as DataFrames are.
     return table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
-
-
-def chunks(plan: Plan, count: int) -> list[slice]:
-    size = max(64, CHUNK // plan.rows)
-    return [slice(start, start + size) for start in range(0, count, size)]

@@ -1,0 +1,134 @@
+"""Every other interface, at a usual size and at ten times that."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tinygrad_edu import MLP, Value, datasets
+from tinygrad_edu.baselines import GradientBoosting, KernelPerceptron
+from tinygrad_edu.check import gradcheck_model
+from tinygrad_edu.checkpoint import load, save
+from tinygrad_edu.functional import grad
+from tinygrad_edu.losses import cross_entropy, logistic
+from tinygrad_edu.optim import Adam
+from tinygrad_edu.train import fit, predict
+from tinygrad_edu.viz import draw, explain, plot_boundary, record, step_through, watch
+
+from .timing import duration, race, table
+
+
+def graph(nodes):
+    x = Value(0.5)
+    return sum((x * Value(k)).tanh() for k in range(nodes // 4))
+
+
+def network_loss(inputs):
+    model = MLP(inputs, [128, 10], seed=0)
+    return partial(draw, cross_entropy(model([0.1] * inputs), 3), model=model)
+
+
+def small_network_loss(examples):
+    model = MLP(3, [4, 4, 1], "tanh", seed=0)
+    return partial(step_through, sum(model([k, 1, -1]) ** 2 for k in range(examples)), model=model)
+
+
+def round_trip(model, path):
+    save(model, path)
+    load(path)
+
+
+def jobs_in(folder):
+    """For each interface: what its size counts, the usual size, and the job for a size."""
+    moons, net = datasets.moons, partial(MLP, 2, [16, 16, 1], seed=0)
+    quiet = {"loss": logistic, "progress": False}
+    return {
+        "`predict`, 2-16-16-1": ("rows", 1000, lambda n: partial(predict, net(), moons(n)[0])),
+        "`predict`, n-128-10, 1,000 rows": (
+            "inputs",
+            78,
+            lambda n: partial(predict, MLP(n, [128, 10]), np.ones((1000, n))),
+        ),
+        "`fit`, scalar engine, 1 epoch": (
+            "rows",
+            100,
+            lambda n: partial(fit, net(), *moons(n), epochs=1, engine="scalar", **quiet),
+        ),
+        "`Adam.step`": ("parameters", 1000, lambda n: Adam([Value(1) for _ in range(n)]).step),
+        "`grad(grad(f))`": (
+            "terms",
+            100,
+            lambda n: partial(grad(grad(lambda x: sum((k * x).sin() for k in range(n)))), 1),
+        ),
+        "`gradcheck_model`, 4 rows": (
+            "neurons",
+            8,
+            lambda n: partial(gradcheck_model, MLP(2, [n, 1], seed=0), *moons(4), logistic),
+        ),
+        "`draw` to SVG": ("nodes", 48, lambda n: partial(draw, graph(n), folder / "g.svg")),
+        "`draw`, n-128-10 by layers": (
+            "inputs",
+            784,
+            lambda n: partial(network_loss(n), folder / "g.svg"),
+        ),
+        "`step_through`": ("nodes", 48, lambda n: partial(step_through, graph(n))),
+        "`step_through`, 3-4-4-1": ("examples", 4, small_network_loss),
+        "`explain`": ("nodes", 48, lambda n: partial(explain, graph(n))),
+        "`plot_boundary` to PNG": (
+            "rows",
+            200,
+            lambda n: partial(plot_boundary, net(), *moons(n), folder / "b.png"),
+        ),
+        "`record` and `watch`": (
+            "epochs",
+            100,
+            lambda n: lambda: watch(record(net(), *moons(), epochs=n, **quiet)),
+        ),
+        "`save` and `load`, n-128-10": (
+            "inputs",
+            78,
+            lambda n: partial(round_trip, MLP(n, [128, 10]), folder / "m.json"),
+        ),
+        "`GradientBoosting.fit`": (
+            "rows",
+            500,
+            lambda n: partial(GradientBoosting(logistic).fit, *moons(n, 0.3)),
+        ),
+        "`KernelPerceptron.fit`": (
+            "rows",
+            500,
+            lambda n: partial(KernelPerceptron().fit, *moons(n, 0.3)),
+        ),
+    }
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        rows = []
+        for name, (unit, size, make) in jobs_in(Path(folder)).items():
+            times = race({n: make(n) for n in (size, 10 * size)}, 3, collect=False)
+            rows.append([name, f"{size:,} {unit}", *map(duration, times.values())])
+        table("Interfaces", ["Work", "Usual size", "Time", "At ten times that"], rows)
+
+        ours = "-m", "tinygrad_edu"
+        commands = {
+            "Python alone": ["-c", "pass"],
+            "`import tinygrad_edu`": ["-c", "import tinygrad_edu"],
+            "`tinygrad-edu step`": [*ours, "step", "x*x", "x=2"],
+            "`tinygrad-edu graph`": [*ours, "graph", "x*x", "x=2", "-o", f"{folder}/g.svg"],
+            "`tinygrad-edu check`": [*ours, "check"],
+            "`tinygrad-edu demo`": [*ours, "demo", "--out", folder],
+        }
+        jobs = {
+            name: partial(subprocess.check_output, [sys.executable, *words])
+            for name, words in commands.items()
+        }
+        times = race(jobs, 3, collect=False)
+        table("Whole processes", ["Command", "Time"], [[n, duration(t)] for n, t in times.items()])
+
+
+if __name__ == "__main__":
+    main()

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from tinygrad_edu.viz.plots import save_figure
 from tinygrad_edu.viz.style import SERIES
 
+sys.stdout.reconfigure(errors="backslashreplace")  # a console may have no Greek letters
 OUT = Path(sys.argv[1] if len(sys.argv) > 1 else "out/gallery")
 mpl.rcParams.update(
     {

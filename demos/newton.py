@@ -36,7 +36,7 @@ for n in sizes:
     reverse.append(1e3 * timed(partial(grad(g), *xs), 3))
 gap = np.abs(np.subtract(forward_mode(xs), grad(g)(*xs))).max()
 print(
-    f"For {n} inputs the modes agree to {gap:.0e}; reverse is {forward[-1] / reverse[-1]:.0f}x faster"
+    f"{n} inputs: the modes differ by {gap:g}; reverse is {forward[-1] / reverse[-1]:.0f}x faster"
 )
 
 left, right = panels = slide("Higher derivatives, and the two modes", 2)

@@ -124,6 +124,11 @@ def test_conversions_that_would_mislead_are_refused(convert):
         convert(Value(1.0))
 
 
+def test_a_label_in_the_place_of_inputs_is_refused():
+    with pytest.raises(TypeError, match="label="):
+        Value(2.0, "x")
+
+
 def test_arrays_give_arrays_of_values():
     v, array = Value(2.0), np.array([1.0, 3.0])
     for product in v * array, array * v:

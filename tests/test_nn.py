@@ -48,7 +48,7 @@ def test_bad_shapes_and_names(make, message):
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
 def test_copies_are_independent(clone):
-    model = MLP(2, [3, 1], "tanh", seed=0)
+    model = MLP(2, [3, 1], Value.tanh, "sigmoid", seed=0)
     model.kept = model([0, 1])
     twin = clone(model)
     out = twin([1, 2])

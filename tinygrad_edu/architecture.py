@@ -29,10 +29,10 @@ def builtin_activation(neuron: Neuron) -> str:
     function, _ = activation(neuron.nonlin)
     for name, (builtin, _) in ACTIVATIONS.items():
         if function is builtin:
-            return str(name)
+            return name
     raise ValueError(
         f"the custom activation {getattr(function, '__name__', function)!r} is code, and only "
-        f"these can be carried over: {', '.join(map(str, ACTIVATIONS))}"
+        f"these can be carried over: {', '.join(ACTIVATIONS)}"
     )
 
 

@@ -42,6 +42,7 @@ def unary(op: Op) -> Callable[[Value], Value]:
             raise naming_operands(error, op, (x,)) from None
         return new_node(data, op, (x,), local_grads)
 
+    compute.__name__, compute.__qualname__ = str(op), f"Value.{op}"  # pickle goes by name
     return compute
 
 
@@ -92,6 +93,8 @@ class Value:
         self.local_grads: Slopes = ()
         if label:
             self.label = label
+        if self.inputs and not all(isinstance(node, Value) for node in self.inputs):
+            raise TypeError("inputs must be Values; to name a Value, use Value(2.0, label='x')")
 
     def backward(self) -> None:
         """Add d(self)/d(leaf) to each leaf's `grad`. Inner nodes keep only this pass."""

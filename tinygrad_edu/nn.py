@@ -18,7 +18,7 @@ Seed = int | random.Random | None
 MAX_WEIGHTS = 10_000_000  # in one layer; each is a Python object
 
 # Each activation with its gain: weights of variance gain²/fan-in keep the signal's size.
-ACTIVATIONS: dict[Nonlin, tuple[Callable[[Value], Value], float]] = {
+ACTIVATIONS: dict[str, tuple[Callable[[Value], Value], float]] = {
     "linear": (Value.__pos__, 1.0),
     "relu": (Value.relu, math.sqrt(2)),
     "leaky_relu": (Value.leaky_relu, math.sqrt(2)),
@@ -81,7 +81,7 @@ class Neuron(Module):
             x = as_inputs(x)
         if len(x) != len(self.w):
             raise ValueError(f"expected {len(self.w)} input(s), got {len(x)}")
-        nonlin, _ = ACTIVATIONS.get(self.nonlin) or activation(self.nonlin)
+        nonlin, _ = activation(self.nonlin)
         return nonlin(dot(self.w, x) + self.b)
 
     def __repr__(self) -> str:
@@ -139,9 +139,9 @@ class MLP(Module):
 
 def activation(nonlin: Nonlin) -> tuple[Callable[[Value], Value], float]:
     """The function that `nonlin` stands for, and its gain."""
-    if callable(nonlin):
-        return nonlin, 1.0
-    return ACTIVATIONS[activation_name(nonlin)]
+    if type(nonlin) is str and nonlin in ACTIVATIONS:
+        return ACTIVATIONS[nonlin]
+    return (nonlin, 1.0) if callable(nonlin) else ACTIVATIONS[activation_name(nonlin)]
 
 
 def activation_name(nonlin: Nonlin) -> str:

@@ -85,6 +85,15 @@ def test_a_large_graph_is_refused_with_the_way_out():
     assert draw(total, max_nodes=700).source.count("->") == 600
 
 
+def test_long_edges_get_the_quick_layout_or_are_refused():
+    x = y = Value(0.5)
+    assert "splines=line" in draw(sum(x * k for k in range(60))).source
+    for _ in range(400):
+        y = y * x
+    with pytest.raises(ValueError, match="max_nodes"):
+        draw(y)
+
+
 @pytest.mark.parametrize(
     ("sizes", "sign"),
     [

@@ -10,6 +10,7 @@ from .scene import Box
 from .style import BLUE, GREEN, number
 
 FONT = "Helvetica,Arial,sans-serif"
+LONGEST_CURVED, LENGTH_PER_NODE = 600, 40
 GRAD_COLOUR = "#a63f00"
 # Roles differ in outline as well as in colour.
 ROLES = {
@@ -41,9 +42,17 @@ def escape(text: str) -> str:
     return html.escape(text).replace("\\", "\\\\")
 
 
-def scene_dot(scene: list[Box], for_stepper: bool = False) -> str:
+def scene_dot(scene: list[Box], max_nodes: int, for_stepper: bool = False) -> str:
     """Box i is the node "n<i>", and its link j is the edge "e<i>-<j>"."""
-    graph = new_graph(nodesep="0.22", ranksep="0.25", nslimit="5", mclimit="0.5")
+    graph = new_graph(nodesep="0.22", ranksep="0.25")
+    length = edge_length(scene)
+    if length > LENGTH_PER_NODE * max_nodes:
+        raise ValueError(
+            f"this graph's edges span {length:,} columns in all, too many to lay out; "
+            "pass model=... to see it by layers, or raise max_nodes=..."
+        )
+    if length > LONGEST_CURVED:  # a rough placement, and straight edges that do not mind it
+        graph.attr(splines="line", nslimit="0.1", mclimit="0.1")
     if any(box.cluster for box in scene):
         graph.attr(splines="line", ranksep="0.45")
     if not for_stepper:
@@ -78,6 +87,15 @@ def scene_dot(scene: list[Box], for_stepper: bool = False) -> str:
                     look["label"] = f" ×{number(local)} "
                 graph.edge(f"n{position[source]}", f"n{position[box]}", **look)
     return str(graph.source)
+
+
+def edge_length(scene: list[Box]) -> int:
+    """How many columns the edges span in all. Graphviz's time follows this, not the node count."""
+    column = dict.fromkeys(scene, 0)  # counted from the output
+    edges = [(x, box) for box in reversed(scene) for x, _ in box.links if x.is_drawn]
+    for source, box in edges:
+        column[source] = max(column[source], column[box] + 1)
+    return sum(column[source] - column[box] for source, box in edges)
 
 
 def label(box: Box, for_stepper: bool) -> str:

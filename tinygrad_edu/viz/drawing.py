@@ -46,7 +46,9 @@ def draw(
     if isinstance(root, Module):
         drawing = Drawing(network_dot(root))
     else:
-        drawing = Drawing(scene_dot(build_scene(root, model, detail, max_nodes, replay=False)))
+        drawing = Drawing(
+            scene_dot(build_scene(root, model, detail, max_nodes, replay=False), max_nodes)
+        )
     if path is not None:
         drawing.save(path)
     return drawing

@@ -57,7 +57,7 @@ def step_through(
         "codes": [source_of(code) for code in codes],
         "trouble": first_trouble(root, scene),
     }
-    graph = inline_svg(scene_dot(scene, for_stepper=True))
+    graph = inline_svg(scene_dot(scene, max_nodes, for_stepper=True))
     return build_page("stepper", "Backpropagation, step by step", path, data, graph=graph)
 
 

@@ -1,0 +1,30 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+DEMOS = Path(__file__).parents[1] / "demos"
+# A pattern for each number that a demo must reach, and the least that it may be.
+FLOORS = {
+    "iris": (r"Held-out accuracy: ([\d.]+)%", 90),
+    "digits": (r"Cross-validated accuracy: ([\d.]+)%", 97),
+    "comparison": (r"([\d.]+)% held out", 90),
+    "n2_features": (r"A line in φ\(x\): (\d+)%", 100),
+    "n6_depth": (r"8 layers of 2 units: (\d+) pieces", 256),
+    "b2_adaboost": (r"same stump in (\d+) of 30", 30),
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in DEMOS.glob("[a-z]*.py")))
+def test_a_demo_prints_its_finding_and_saves_its_figure(name, tmp_path):
+    command = [sys.executable, "-W", "error::RuntimeWarning", DEMOS / f"{name}.py", tmp_path]
+    environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
+    printed = subprocess.check_output(command, env=environment, encoding="utf-8")
+    assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert f"python demos/{name}.py" in (DEMOS / "README.md").read_text(encoding="utf-8")
+    if name in FLOORS:
+        pattern, floor = FLOORS[name]
+        assert min(map(float, re.findall(pattern, printed))) >= floor

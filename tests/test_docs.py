@@ -1,0 +1,75 @@
+"""Everything that the docs show is run."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tinygrad_edu.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md")), ROOT / "demos" / "README.md"]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def pages_with(language):
+    found = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pages_with("python")
+def test_samples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "sample"}
+    for code in blocks(page, "python"):
+        if "import torch" in code:
+            pytest.importorskip("torch")
+        exec(code, namespace)
+        printed = capsys.readouterr().out.splitlines()
+        for promised in re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE):
+            assert promised in printed
+
+
+@pages_with("console")
+def test_commands_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks(page, "console")).splitlines():
+        assert main(shlex.split(line.removeprefix("$ tinygrad-edu"))) == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([\w./-]+)\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the transcript is from Python 3.11")
+def test_the_debugger_transcript_is_real(tmp_path):
+    tour = ROOT / "docs" / "tour.md"
+    script = blocks(tour, "python")[0].replace("c = a * b\n", "breakpoint()\nc = a * b\n")
+    (tmp_path / "walk.py").write_text(re.sub(r"print.*\n", "", script))
+    lines = blocks(tour, "pdb")[0].splitlines()
+    typed = [line.removeprefix("(Pdb) ") for line in lines if line.startswith("(Pdb) ")]
+    command = [sys.executable, tmp_path / "walk.py"]
+    output = subprocess.check_output(command, input="\n".join([*typed, "c\n"]), text=True)
+    for line in lines:
+        if not line.startswith("(Pdb) "):
+            _, found, output = output.partition(line.removeprefix("returns "))
+            assert found, line
+
+
+def test_the_notebook_runs_in_a_real_kernel(tmp_path):
+    notebook = nbformat.read(ROOT / "demos" / "tutorial.ipynb", as_version=4)
+    NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    kinds = [kind for output in outputs for kind in output.get("data", {})]
+    assert [kinds.count(kind) for kind in ("image/svg+xml", "text/html", "image/png")] == [1, 3, 1]
+    assert any("100/100" in output.get("text", "") for output in outputs)  # the progress bar

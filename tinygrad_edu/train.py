@@ -73,8 +73,7 @@ def fit(
                 optimizer.lr = check_number(f"schedule({epoch})", schedule(epoch))
             order = rng.permutation(len(X)) if shuffle else np.arange(len(X))
             try:
-                total = sum(trainer.step(order[i : i + size]) for i in range(0, len(X), size))
-                history.loss.append(total / len(X))
+                history.loss.append(trainer.epoch(order, size) / len(X))
                 if descent.validation:
                     history.val_loss.append(trainer.mean_loss(*descent.validation))
             except (DivergenceError, OverflowError) as error:

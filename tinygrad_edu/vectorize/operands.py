@@ -79,6 +79,10 @@ class Whole(Slice):
     def add_grad(self, g: Array, values: Arrays, grads: Arrays) -> None:
         grads[self.source] = g if self.varies else summed_to(1, g)
 
+    def add_product(self, a: Array, b: Array, values: Arrays, grads: Arrays) -> None:
+        g = a @ b
+        grads[self.source] = g if len(g) == self.size else g.reshape(self.size, -1)
+
 
 @lru_cache(maxsize=16)
 def filled(columns: int, number: float) -> Array:

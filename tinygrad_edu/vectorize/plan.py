@@ -17,7 +17,7 @@ from .steps import MatrixStep, Step, VectorStep
 from .text import describe_plan
 from .trace import Node, Trace
 
-CHUNK = 200_000  # numbers held at once when only evaluating
+CHUNK = 60_000  # numbers held at once when only evaluating
 
 
 class Group(NamedTuple):
@@ -69,11 +69,8 @@ class Plan:
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def forward(self, theta: Array, *tables: Array) -> tuple[Array, Arrays, Arrays]:
-        """The outputs, a column for each example; then every array and every local derivative."""
-        values: Arrays = [theta[:, None]]
-        for table in tables:
-            values.append(table.reshape(len(table), -1).T.astype(float, copy=False))
-        values.append(self.constants)
+        """The outputs, every array and every local derivative. Each example is a column."""
+        values: Arrays = [theta[:, None], *tables, self.constants]
         local_grads: Arrays = [None] * len(values)
         for step in self.steps:
             value, local = step.forward(values)
@@ -81,7 +78,7 @@ class Plan:
             local_grads.append(local)
         out = self.output.read(values)
         if not self.output.varies:
-            out = out.repeat(len(tables[0]), axis=1)
+            out = out.repeat(tables[0].shape[1], axis=1)
         return out, values, local_grads
 
     def backward(self, upstream: Array, values: Arrays, local_grads: Arrays) -> Arrays:
@@ -98,8 +95,12 @@ class Plan:
     def loss_and_gradient(self, theta: Array, X: Array, y: Array) -> tuple[float, Array]:
         """The batch's summed loss, and the gradient of its mean loss."""
         losses, values, local_grads = self.forward(theta, X, y)
-        grads = self.backward(filled(len(X), 1 / len(X)), values, local_grads)
+        grads = self.backward(filled(X.shape[1], 1 / X.shape[1]), values, local_grads)
         return float(np.add.reduce(losses[0])), grads[0].ravel()
+
+
+def as_columns(rows: Array) -> Array:
+    return rows.reshape(len(rows), -1).T.astype(float, copy=False)
 
 
 def group_nodes(trace: Trace, nodes: dict[int, Node | float]) -> list[Group]:

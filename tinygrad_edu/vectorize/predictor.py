@@ -13,7 +13,7 @@ from ..data import Array, data_in
 from ..engine import as_float, data_of
 from ..nn import MLP, Layer, Module, Neuron
 from .guards import check_agreement, check_engine, strictly
-from .plan import Plan
+from .plan import Plan, as_columns
 from .snapshot import Snapshot
 from .trace import leaving_no_mark, trace
 from .unknown import NotVectorizable
@@ -36,7 +36,7 @@ class Predictor:
                 check_agreement(lambda: scalar_outputs(model, ends), lambda: self(theta, ends))
 
     def __call__(self, theta: Array, X: Array) -> Array:
-        return self.plan.forward(theta, X)[0].T.reshape(-1, *self.shape)
+        return self.plan.forward(theta, as_columns(X))[0].T.reshape(-1, *self.shape)
 
 
 # Tracing costs more than most predictions. A plan is kept if the model is only our own code,

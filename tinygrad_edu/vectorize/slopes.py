@@ -12,7 +12,7 @@ from ..descent import Loss, checked_loss
 from ..engine import Value
 from ..graph import gradients
 from .guards import check_agreement, check_targets, strictly
-from .plan import Plan
+from .plan import Plan, as_columns
 from .snapshot import Snapshot
 from .trace import leaving_no_mark, trace
 from .unknown import NotVectorizable
@@ -52,6 +52,6 @@ class LossSlopes:
 
 
 def on_arrays(plan: Plan, scores: Array, y: Array) -> Array:
-    losses, values, local_grads = plan.forward(np.zeros(0), scores, y)
+    losses, values, local_grads = plan.forward(np.zeros(0), as_columns(scores), as_columns(y))
     slopes = plan.backward(np.ones(losses.shape), values, local_grads)[1]
     return np.concatenate([losses, np.zeros(losses.shape) if slopes is None else slopes])

@@ -20,6 +20,8 @@ class Step:
         self.learning = [(i, operand) for i, operand in enumerate(operands) if operand.learns]
 
     def forward(self, values: Arrays) -> tuple[Array, Any]:
+        if len(self.operands) == 1:  # as activations are
+            return self.op.rule(self.operands[0].read(values))
         return self.op.rule(*[operand.read(values) for operand in self.operands])
 
     def backward(self, upstream: Array, local_grads: Any, values: Arrays, grads: Arrays) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,10 +15,12 @@ from ..engine import Value
 from ..graph import gradients
 from ..optim import Optimizer
 from .guards import check_agreement, check_engine, check_targets, strictly
-from .plan import Plan
+from .plan import Plan, as_columns
 from .snapshot import Snapshot
 from .trace import Trace, leaving_no_mark, trace
 from .unknown import NotVectorizable
+
+GATHERED = 32_768  # numbers copied out of the data at once, unless one batch has more
 
 
 class Trainer:
@@ -29,7 +32,7 @@ class Trainer:
         self.plan: Plan | None = None
         # Parameters, optimizer state and gradient change in one assignment, so Ctrl-C cannot
         # part them. It is None while the Values are the ones that count.
-        self.current: tuple[Array, Any, Array | None] | None = None
+        self.current: Any = None
         self.wants_plan = engine != "scalar"
 
     def __enter__(self) -> Trainer:
@@ -38,36 +41,40 @@ class Trainer:
     def __exit__(self, *_: object) -> None:
         self.hand_over()
 
-    def step(self, rows: Array) -> float:
-        descent = self.descent
-        if self.current is None and self.wants_plan:
-            self.take_over()
-        if self.plan and self.current:
-            theta, state, _ = self.current
-            try:
-                with strictly():
-                    total, g = self.plan.loss_and_gradient(
-                        theta, take(descent.X, rows), take(descent.y, rows)
-                    )
-                    n = len(self.trained)
-                    moved, state = descent.optimizer.advance(theta[:n], g[:n], state)
-                    if math.isfinite(total + moved.dot(moved)):
-                        theta = moved if n == len(theta) else np.concatenate([moved, theta[n:]])
-                        self.current = theta, state, g
-                        return total
-            except Exception:  # the scalar engine decides what this batch gives or raises
-                pass
-            self.hand_over()
-        return descent.step(rows)
+    def epoch(self, order: Array, size: int) -> float:
+        """A step for each batch of `size` rows, in this order. Returns the summed loss."""
+        total, start = 0.0, 0
+        while start < len(order):
+            if plan := self.take_over():
+                with suppress(Exception), strictly():
+                    for X, y in batches(self.descent.X, self.descent.y, order[start:], size):
+                        total += self.step(plan, X, y)
+                        start += size
+                    break
+                self.hand_over()  # the scalar engine decides what this batch gives or raises
+            total += self.descent.step(order[start : start + size])
+            start += size
+        return total
+
+    def step(self, plan: Plan, X: Array, y: Array) -> float:
+        theta, state, _ = self.current
+        total, g = plan.loss_and_gradient(theta, X, y)
+        if (n := len(self.trained)) == len(theta):
+            theta, state = self.descent.optimizer.advance(theta, g, state)
+        else:
+            moved, state = self.descent.optimizer.advance(theta[:n], g[:n], state)
+            theta = np.concatenate([moved, theta[n:]])
+        if not math.isfinite(total + theta.dot(theta)):
+            raise FloatingPointError
+        self.current = theta, state, g
+        return total
 
     def mean_loss(self, X: Array, y: Array) -> float:
-        if self.current is None and self.wants_plan:
-            self.take_over()
-        if self.plan and self.current:
-            plan, theta = self.plan, self.current[0]
+        if plan := self.take_over():
             with suppress(Exception), strictly():
-                losses = (plan.forward(theta, X[rows], y[rows])[0] for rows in plan.chunks(len(X)))
-                return sum(float(part.sum()) for part in losses) / len(X)
+                parts = (map(as_columns, (X[rows], y[rows])) for rows in plan.chunks(len(X)))
+                total = sum(plan.forward(self.current[0], *part)[0].sum() for part in parts)
+                return float(total / len(X))
             self.hand_over()
         return self.descent.total_loss(X, y) / len(X)
 
@@ -86,8 +93,10 @@ class Trainer:
                 self.descent.optimizer.state = state
         self.current = None
 
-    def take_over(self) -> None:
-        """Start or resume on arrays. User code has run, and may have changed anything."""
+    def take_over(self) -> Plan | None:
+        """The plan, if arrays are still right. User code may have run, and changed anything."""
+        if self.current is not None or not self.wants_plan:
+            return self.plan
         try:
             self.make_plan() if self.plan is None else self.check_unchanged()
         except NotVectorizable as error:
@@ -102,6 +111,7 @@ class Trainer:
             self.current = theta, self.descent.optimizer.state, None
             self.history.engine = "vectorized"
         self.history.plan = self.plan
+        return self.plan
 
     def example_loss(self, x: Any, target: Any) -> Value:
         return checked_loss(self.descent.loss(self.descent.model(x), target))
@@ -128,10 +138,10 @@ class Trainer:
     def compare_with_scalar(self, plan: Plan) -> None:
         theta = data_in(self.parameters)
 
-        rows = [0, -1]
+        ends = self.descent.X[[0, -1]], self.descent.y[[0, -1]]
 
         def on_arrays() -> Array:
-            total, g = plan.loss_and_gradient(theta, self.descent.X[rows], self.descent.y[rows])
+            total, g = plan.loss_and_gradient(theta, *map(as_columns, ends))
             return np.append(g * 2, total)
 
         def on_values(row: int) -> Array:
@@ -154,6 +164,16 @@ class Trainer:
 def store(parameters: list[Value], theta: Array, g: Array) -> None:
     for p, data, grad in zip(parameters, theta.tolist(), g.tolist(), strict=True):
         p.data, p.grad = data, grad
+
+
+def batches(X: Array, y: Array, order: Array, size: int) -> Iterator[tuple[Array, Array]]:
+    """Each batch as columns. Small ones are gathered together, which saves NumPy calls."""
+    span = size * max(1, GATHERED // (size * (X[0].size + y[0].size)))
+    for first in range(0, len(order), span):
+        rows = order[first : first + span]
+        inputs, targets = as_columns(take(X, rows)), as_columns(take(y, rows))
+        for start in range(0, len(rows), size):
+            yield inputs[:, start : start + size], targets[:, start : start + size]
 
 
 def take(table: Array, rows: Array) -> Array:

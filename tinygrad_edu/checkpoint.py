@@ -109,7 +109,10 @@ def check_layers(layers: Any) -> None:
             if not isinstance(neuron, dict) or not isinstance(weights := neuron.get("w"), list):
                 raise ValueError(f'{place} must have "nonlin", "b" and a list "w"')
             if neuron.get("nonlin") not in list(ACTIVATIONS):
-                raise ValueError(f"{place} has the unknown activation {neuron.get('nonlin')!r:.40}")
+                raise ValueError(
+                    f"{place} has the unknown activation {neuron.get('nonlin')!r:.40}; "
+                    f"there are {', '.join(ACTIVATIONS)}"
+                )
             inputs = inputs or len(weights) or 1
             if len(weights) != inputs:
                 raise ValueError(f"{place} has {len(weights)} weight(s), expected {inputs}")

@@ -28,6 +28,7 @@ def test_steps_as_text(words, expected, capsys):
         (["x + y", "x=1"], "variable y"),
         (["tan(x)", "x=1"], "unknown function tan"),
         (["x^2", "x=1"], "x**2"),
+        (["2x", "x=1"], "2*x"),
         (["x +", "x=1"], "syntax error"),
         (["log(x)", "x=0"], "log(0.0)"),
         (["9**9**9**9"], "9.0 ** 387420489.0"),

@@ -172,6 +172,14 @@ def test_explain_shows_a_shared_node_collecting_and_changes_no_grad():
     assert gradients(root)[x] == 7
 
 
+def test_explain_says_when_the_leaves_have_moved_on():
+    neuron = Neuron(2, "tanh", seed=0)
+    out = neuron([1, 2]) ** 2
+    assert "was changed" not in explain(out)
+    neuron.w[0].data += 0.1
+    assert "was changed" in explain(out)
+
+
 @pytest.mark.parametrize(
     ("root", "where"),
     [

@@ -174,6 +174,8 @@ class Examiner:
         error = found and found.got
         if op == "**":  # micrograd takes only numbers as exponents, and so do most students
             return not isinstance(error, Exception) and not self.is_unfinished(op)
+        if op == "leaky_relu":  # another default leak is another op, and no mistake
+            return found is None
         if op.startswith("**") and isinstance(error, AssertionError):
             return False
         return not isinstance(error, NotImplementedError)

@@ -26,9 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     parser = make_parser()
     args, rest = parser.parse_known_args(argv)
-    if hasattr(args, "words"):  # argparse leaves over "-x**2", and variables that follow an option
-        args.words = sorted(args.words + rest, key=lambda word: word not in rest or word[0] != "-")
-        rest = [word for word in rest if word.startswith("--")]
+    if hasattr(args, "words") and not any(word.startswith("--") for word in rest):
+        # argparse leaves over an expression such as "-x**2", and variables that follow an option.
+        negated = [word for word in rest if word.startswith("-")]
+        args.words = negated + args.words + [word for word in rest if word not in negated]
+        rest = []
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:

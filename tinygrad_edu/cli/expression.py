@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import operator
+import re
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -72,7 +73,8 @@ def parse(text: str) -> list[ast.stmt]:
     try:
         tree = ast.parse("\n".join(line.strip() for line in text.strip().splitlines()))
     except SyntaxError as error:
-        raise ValueError(f"syntax error at column {error.offset or 1}: {error.msg}") from None
+        hint = "; write a product as 2*x" if re.search(r"\b\d+ ?[a-z(]", text) else ""
+        raise ValueError(f"syntax error at column {error.offset or 1}: {error.msg}{hint}") from None
     except (RecursionError, MemoryError):
         raise ValueError(f"the expression is nested over {MAX_DEPTH} deep") from None
     terms = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp)

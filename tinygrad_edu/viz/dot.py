@@ -10,7 +10,7 @@ from .scene import Box
 from .style import BLUE, GREEN, number
 
 FONT = "Helvetica,Arial,sans-serif"
-LONGEST_CURVED, LENGTH_PER_NODE = 600, 40
+LONGEST_CURVED, LENGTH_PER_NODE = 600, 20
 GRAD_COLOUR = "#a63f00"
 # Roles differ in outline as well as in colour.
 ROLES = {

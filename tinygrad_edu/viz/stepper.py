@@ -14,7 +14,8 @@ from .detail import MAX_NODES, build_scene
 from .dot import scene_dot
 from .page import Page, build_page
 from .render import inline_svg
-from .steps import first_trouble, record_steps
+from .steps import record_steps
+from .trouble import trouble
 
 
 def step_through(
@@ -55,7 +56,7 @@ def step_through(
             for step in steps
         ],
         "codes": [source_of(code) for code in codes],
-        "trouble": first_trouble(root, scene),
+        "trouble": trouble(root, scene),
     }
     graph = inline_svg(scene_dot(scene, max_nodes, for_stepper=True))
     return build_page("stepper", "Backpropagation, step by step", path, data, graph=graph)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..engine import Value, topological_order
-from ..graph import bracket, gradients, handed_back, has_closure, local_derivatives, role, spell
+from ..graph import bracket, handed_back, has_closure, spell
 from .scene import Box
-from .style import number, printable
+from .style import number
 
 MOST_OPERANDS = 8
 
@@ -146,31 +145,3 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
         if box.links[0].local is None:
             text = "The chain rule runs at every node inside. These are the norms once all is done."
         yield Step("backward", f"Back through {box.name}", text, box, lines, box.code)
-
-
-def first_trouble(root: Value, scene: list[Box]) -> str:
-    """Where the first inf or NaN was made, or "" if there is none."""
-    names = {box.node: box.name for box in scene if box.node is not None}
-
-    def describe(node: Value) -> str:
-        name = names.get(node) or printable(node.label)
-        if not node.inputs:
-            return f"the leaf {name}".strip()
-        call = formula(printable(node.op), [number(x.data) for x in node.inputs])
-        return f"{name} = {call}" if name else call
-
-    grads = gradients(root)
-    for node in grads:
-        if not math.isfinite(node.data):
-            return f"The first {node.data} appears in the forward pass, at {describe(node)}."
-    if all(math.isfinite(grad) or role(node) == "constant" for node, grad in grads.items()):
-        return ""
-    for node, upstream in reversed(grads.items()):
-        for source, local in zip(node.inputs, local_derivatives(node), strict=True):
-            if role(source) != "constant" and not math.isfinite(upstream * local):
-                return (
-                    f"The first {upstream * local} appears in the backward pass, at "
-                    f"{describe(node)}: upstream {number(upstream)} "
-                    f"× local derivative {number(local)}."
-                )
-    return "A gradient overflows where its contributions are added."

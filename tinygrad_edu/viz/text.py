@@ -6,7 +6,8 @@ from typing import Any
 
 from ..engine import Value
 from .detail import TooLarge, build_scene
-from .steps import Line, first_trouble, record_steps
+from .steps import Line, record_steps
+from .trouble import trouble
 
 HEADINGS = {"forward": "Forward pass", "order": "Order", "backward": "Backward pass"}
 
@@ -16,8 +17,8 @@ def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: 
     try:
         scene = build_scene(root, model, detail, max_nodes, replay=True)
     except TooLarge:
-        if trouble := first_trouble(root, []):
-            return f"{trouble}\nThe graph is too large to list its steps."
+        if found := trouble(root, []):
+            return f"{found}\nThe graph is too large to list its steps."
         raise
     text, phase = [], ""
     for step in record_steps(scene):
@@ -30,7 +31,7 @@ def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: 
             text += [f"  {written(line, ' = ')}" for line in step.lines]
         else:
             text += [f"  {step.title}", *(f"    {written(line, ':  ')}" for line in step.lines)]
-    return "\n".join([*text, "", first_trouble(root, scene)]).strip()
+    return "\n".join([*text, "", trouble(root, scene)]).strip()
 
 
 def written(line: Line, separator: str) -> str:

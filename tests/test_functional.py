@@ -16,6 +16,10 @@ def test_any_order():
         assert type(f(2)) is float and f(2) == expected
 
 
+def test_a_constant_power_is_flat_at_zero():
+    assert grad(grad(lambda x: x**0))(0) == 0
+
+
 def test_several_arguments():
     def f(x, y):
         return x * x * y

@@ -34,6 +34,7 @@ def test_every_form_of_input_gives_the_same():
     [
         (lambda: MLP(3, [2])([1, 2]), "expected 3 input.*got 2"),
         (lambda: MLP(2, [0, 1]), "at least 1, got 0"),
+        (lambda: MLP(2, [1])(np.ones((2, 2))), "train.predict"),
         (lambda: MLP(2, []), "layer sizes"),
         (lambda: MLP(2, 3), "layer sizes"),
         (lambda: MLP(2, [1], nonlin="rleu"), "'relu'.*got 'rleu'"),

@@ -6,12 +6,13 @@ differentiated again, each rule is run once more, on Values, so that the result 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any
 
 from .engine import Value, data_of, topological_order
 from .graph import has_closure, local_derivatives, role, rule_arguments
+from .nn import is_many
 from .ops import Op
 
 # Inside another derivative the result must stay a Value, even for float arguments:
@@ -124,10 +125,6 @@ def finish(number: Any, on_values: bool) -> Any:
     if on_values:
         return number if isinstance(number, Value) else Value(number)
     return float(data_of(number))
-
-
-def is_many(x: Any) -> bool:
-    return isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "ndim", 1) > 0
 
 
 def flatten(tree: Any) -> Iterator[Any]:

@@ -157,8 +157,14 @@ def activation_name(nonlin: Nonlin) -> str:
 
 def as_inputs(x: Any, leaf: str = "") -> tuple[Value, ...]:
     """A list, an array, a generator or a bare number, as a tuple of Values."""
-    is_many = hasattr(x, "__iter__") and getattr(x, "ndim", 1) > 0
-    return as_values(x if is_many else [x], leaf)
+    items = list(x) if is_many(x) else [x]
+    if items and is_many(items[0]):
+        raise ValueError("expected one example, got rows of them; for many, use train.predict")
+    return as_values(items, leaf)
+
+
+def is_many(x: Any) -> bool:
+    return hasattr(x, "__iter__") and not isinstance(x, str) and getattr(x, "ndim", 1) > 0
 
 
 def members(holder: Any) -> dict[Any, Any]:

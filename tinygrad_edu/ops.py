@@ -248,11 +248,11 @@ def power_slope(x: Number, n: Number) -> Number:
         with maths(x if is_array(x) else n).errstate(all="ignore"):
             return where(n == 0, 0.0, n * x ** (n - 1))
     try:
-        return n * x ** (n - 1)
+        return 0.0 if n == 0 else n * x ** (n - 1)
     except (ZeroDivisionError, OverflowError):
         if not isinstance(x, (float, int)) or not isinstance(n, (float, int)):
             raise  # a Value could not carry the infinity on to the next derivative
-        return 0.0 if n == 0 else n * (-1.0 if x < 0 else 1.0) ** (n - 1) * math.inf
+        return n * (-1.0 if x < 0 else 1.0) ** (n - 1) * math.inf
 
 
 def each(function: Callable[..., Number], *vectors: Vector) -> Vector:

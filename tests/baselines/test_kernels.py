@@ -24,6 +24,13 @@ def test_rbf_does_not_care_where_the_origin_is():
     assert far == pytest.approx(near, abs=1e-6)
 
 
+def test_rbf_on_unscaled_data():
+    X, y = datasets.moons(50)
+    assert KernelRidge(alpha=1).fit(1e9 * X, y).dual_coef_ == pytest.approx(y / 2)
+    with pytest.raises(ValueError, match="scale X"):
+        KernelRidge().fit(1e200 * X, y)
+
+
 def test_no_penalty_with_duplicate_rows():
     assert KernelRidge(alpha=0).fit([0, 0, 1], [1, 3, 5]).predict([0, 1]) == pytest.approx([2, 5])
 

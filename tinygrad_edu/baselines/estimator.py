@@ -61,6 +61,7 @@ class Estimator:
             raise ValueError(f"y has shape {y.shape}, expected {predicted.shape}")
         if hasattr(self, "classes_"):
             return float(np.mean(predicted == y))
+        y = as_table(y, "y")
         missed, spread = (np.sum((y - guess) ** 2, axis=0) for guess in (predicted, y.mean(axis=0)))
         share = missed / np.where(spread > 0, spread, 1)
         return float(np.mean(np.where(spread > 0, 1 - share, missed == 0)))

@@ -26,19 +26,14 @@ class KernelMethod(Estimator):
 
     def kernel_matrix(self, A: Array, B: Array) -> Array:
         """k(a, b) for each row a of A and each row b of B."""
-        if self.kernel == "rbf":
-            centre = B.mean(axis=0)  # far from the origin, the squares would drown the distances
-            A, B = A - centre, B - centre
-            K: Array = (2 * self.gamma * A) @ B.T  # -‖a - b‖² = 2a·b - ‖a‖² - ‖b‖²
-            K -= self.gamma * (A * A).sum(axis=1)[:, None]
-            K -= self.gamma * (B * B).sum(axis=1)
-            return np.exp(K, out=K)
         try:
             with np.errstate(over="raise"):
-                K = A @ B.T
-                return (
-                    K if self.kernel == "linear" else (self.gamma * K + self.coef0) ** self.degree
-                )
+                if self.kernel == "rbf":
+                    return rbf(A, B, self.gamma)
+                K: Array = A @ B.T
+                if self.kernel == "linear":
+                    return K
+                return (self.gamma * K + self.coef0) ** self.degree
         except FloatingPointError:
             raise ValueError("the kernel overflows; scale X, or lower gamma or degree") from None
 
@@ -58,6 +53,19 @@ class KernelMethod(Estimator):
     def expansion(self, X: Array, points: Array, weights: Array) -> Array:
         blocks = (X[start : start + BLOCK] for start in range(0, len(X), BLOCK))
         return np.concatenate([self.kernel_matrix(block, points) @ weights for block in blocks])
+
+
+def rbf(A: Array, B: Array, gamma: float) -> Array:
+    centre = B.mean(axis=0)  # far from the origin, the squares would drown the distances
+    a, b = A - centre, B - centre
+    # -‖a - b‖² = 2a·b - ‖a‖² - ‖b‖², which is one product with two more columns.
+    left = np.column_stack([2 * a, -(a * a).sum(axis=1), -np.ones(len(a))])
+    right = np.column_stack([b, np.ones(len(b)), (b * b).sum(axis=1)])
+    exponents: Array = (gamma * left) @ right.T
+    if A is B:
+        np.fill_diagonal(exponents, 0.0)
+    np.minimum(exponents, 0.0, out=exponents)  # rounding must not make a distance negative
+    return np.exp(exponents, out=exponents)
 
 
 @dataclass(eq=False, init=False)

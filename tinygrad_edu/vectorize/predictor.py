@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data import Array, data_in
 from ..engine import as_float, data_of
-from ..nn import MLP, Layer, Module, Neuron
+from ..nn import MLP, Layer, Module, Neuron, is_many
 from .guards import check_agreement, check_engine, strictly
 from .plan import Plan, as_columns
 from .snapshot import Snapshot
@@ -73,8 +73,7 @@ def outputs(model: Callable[[Any], Any], X: Array, engine: str) -> Array:
 
 def scalar_outputs(model: Callable[[Any], Any], X: Array) -> Array:
     def numbers(output: Any) -> Any:
-        is_many = isinstance(output, (list, tuple, np.ndarray))
-        return [*map(numbers, output)] if is_many else as_float(data_of(output))
+        return [*map(numbers, output)] if is_many(output) else as_float(data_of(output))
 
     first = np.array(numbers(model(X[0].tolist())))
     result = np.empty((len(X), *first.shape))

@@ -61,7 +61,14 @@ def layer_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box]
     sources[last] = {key_of[x] for x in ([root] if root in calls else root.inputs)}
     name = printable(root.label) or "out"
     op = printable(root.op) if root not in calls else ""
-    boxes[last] = Box(name, "output", root.data, grads[root], op, formula=(op or name, ""))
+    boxes[last] = Box(
+        name,
+        "output",
+        root.data,
+        grads[root],
+        op,
+        formula=(f"{op}(…)" if op else "the layer's output", ""),
+    )
     for key, box in boxes.items():
         feeding = {
             ("layer", which) if kind == "weights" else (kind, which) for kind, which in sources[key]

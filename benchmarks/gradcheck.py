@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import contextmanager
+from functools import wraps
 
 from tinygrad_edu import Value, ops
 from tinygrad_edu.check import gradcheck, random_program
@@ -43,6 +44,7 @@ def planted(op, factor):
     def scale(local):
         return [factor * x for x in local] if isinstance(local, list) else factor * local
 
+    @wraps(right)
     def wrong(*arguments):
         value, local_grads = right(*arguments)
         return value, tuple(map(scale, local_grads))

@@ -72,6 +72,7 @@ class SGD(Optimizer):
 
     def update(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
         velocity = self.momentum * state["velocity"] + g if self.momentum else g
+        # θ − η·velocity, in the order that lets NumPy reuse its temporary array.
         return -self.lr * velocity + theta, {"velocity": velocity}
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..engine import Value, topological_order
 from ..graph import handed_back, has_closure, local_derivatives, spell
-from .differences import Estimate, estimate, rounding_in
+from .differences import Estimate, estimate, is_elementary, rounding_in
 
 
 class Finding(NamedTuple):
@@ -31,7 +31,8 @@ def blame(root: Value, probes: list[Value], moved: Value, step: float) -> Findin
         if node is moved:
             slopes[node] = Estimate(1.0, 0.0, 0.0, step)
             continue
-        own = slopes[node] = estimate(node.data, [t.data for t in twins], step, rounding_in(node))
+        rounding = max(map(rounding_in, (node, twins[0], twins[-1])))
+        own = slopes[node] = estimate(node.data, [twin.data for twin in twins], step, rounding)
         if not node.inputs and own.slope:
             reason = f"the number {node.data:g} depends on the input but was cut from the graph"
             return Finding(True, reason + ", as by reading .data")
@@ -39,9 +40,10 @@ def blame(root: Value, probes: list[Value], moved: Value, step: float) -> Findin
         live = [(local, e) for local, e in edges if e and (e.slope or e.roughness)]
         expected = sum(local * e.slope for local, e in live)
         inherited = sum(abs(local) * e.tolerance for local, e in live)
-        is_smooth = own.roughness <= 1e-4 * abs(own.slope) + own.noise
+        is_smooth = own.roughness <= 1e-4 * abs(own.slope) + own.noise and is_steady(node, twins)
         if not is_smooth or not all(map(math.isfinite, local_derivatives(node))):
-            if live and is_smooth and own.slope and not math.isfinite(expected):
+            is_needless = live and is_smooth and own.slope and not math.isfinite(expected)
+            if is_needless and not is_elementary(node.op):  # in ours, that is overflow
                 return Finding(True, f"the derivative of {call(node)} is {expected}", str(node.op))
             kink = kink or Finding(False, f"{call(node)} is at or near a kink or a pole")
         elif not kink and abs(expected - own.slope) > own.tolerance + inherited:
@@ -49,6 +51,13 @@ def blame(root: Value, probes: list[Value], moved: Value, step: float) -> Findin
         if has_closure(node) and (fault := closure_fault(node)):
             return Finding(True, f"the _backward of {node.op!r} {fault}", str(node.op))
     return kink
+
+
+def is_steady(node: Value, twins: list[Value]) -> bool:
+    """Whether its local derivatives barely move between the probes, unlike those of cos(1e80·x)."""
+    columns = [*zip(*map(local_derivatives, (node, *twins)), strict=True)]
+    size = max((abs(column[0]) for column in columns), default=0.0)
+    return not any(max(column) - min(column) > size / 2 + 1e-3 for column in columns)
 
 
 def shape(order: list[Value]) -> list[tuple[str, list[int]]]:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .. import ops
 from ..engine import Value
 from ..graph import local_derivatives
 
@@ -54,8 +55,14 @@ def steps_for(x: float) -> list[float]:
     return [2.0 ** math.frexp(step)[1] / 2 for step in steps]
 
 
+def is_elementary(op: str) -> bool:
+    return isinstance(op, ops.Op) and op.rule.__module__ == ops.__name__ and op is not ops.logsumexp
+
+
 def rounding_in(node: Value) -> float:
     """The most that computing this one node can be off by."""
     terms = zip(local_derivatives(node), node.inputs, strict=True)
     sizes = [abs(local * source.data) for local, source in terms]
+    if node.inputs and not is_elementary(node.op):
+        sizes.append(1.0)  # it may pass through numbers near 1, as log(1 + tiny) does
     return EPSILON * (abs(node.data) + sum(filter(math.isfinite, sizes))) + sys.float_info.min

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..engine import Value
-from ..graph import gradients, parameter_names
+from ..graph import gradients, local_derivatives, parameter_names
 from ..nn import as_inputs
 from .blame import Finding, blame
-from .differences import OFFSETS, Estimate, estimate, rounding_in, steps_for
+from .differences import EPSILON, OFFSETS, Estimate, estimate, rounding_in, steps_for
 
 MAX_ROWS_SHOWN = 20
 MAX_WORK = 2_000_000_000  # inputs × edges; each input costs at least four evaluations
@@ -118,10 +118,23 @@ def check_leaves(f: Callable[[], Any], names: dict[Value, str]) -> Report:
         obstacle = "the function gives a different value on each call"
     if obstacle:
         return Report([undecided(name, grads.get(x, 0.0), obstacle) for x, name in names.items()])
-    # Each node's rounding reaches the output scaled by that node's gradient.
-    shares = (abs(grad) * rounding_in(node) for node, grad in grads.items())
-    checker = Checker(evaluate, root, sum(filter(math.isfinite, shares)))
+    checker = Checker(evaluate, root, total_rounding(grads), path_sizes(grads))
     return Report([checker.row(x, name, grads.get(x, 0.0)) for x, name in names.items()])
+
+
+def total_rounding(grads: dict[Value, float]) -> float:
+    """Each node's rounding reaches the output scaled by that node's gradient."""
+    return sum(filter(math.isfinite, (abs(g) * rounding_in(node) for node, g in grads.items())))
+
+
+def path_sizes(grads: dict[Value, float]) -> dict[Value, float]:
+    """Each gradient if no two paths cancelled. Backprop's own rounding is relative to this."""
+    sizes = dict.fromkeys(grads, 0.0)
+    sizes[next(reversed(grads))] = 1.0
+    for node in reversed(grads):
+        for source, local in zip(node.inputs, local_derivatives(node), strict=True):
+            sizes[source] += sizes[node] * abs(local)
+    return sizes
 
 
 def undecided(name: str, backprop: float, reason: str) -> Row:
@@ -132,6 +145,7 @@ class Checker(NamedTuple):
     evaluate: Callable[[], Value]
     root: Value
     rounding: float
+    path_sizes: dict[Value, float]
 
     def probes(self, x: Value, step: float) -> list[Value]:
         """The function's graph with x at each offset; nothing if that leaves its domain."""
@@ -150,8 +164,12 @@ class Checker(NamedTuple):
     def row(self, x: Value, name: str, backprop: float) -> Row:
         estimates: list[Estimate] = []
         for step in steps_for(x.data):
-            if heights := [root.data for root in self.probes(x, step)]:
+            if roots := self.probes(x, step):
+                heights = [root.data for root in roots]
                 found = estimate(self.root.data, heights, step, self.rounding)
+                if not found.agrees_with(backprop):  # the probes may round more than the centre
+                    ends = (total_rounding(gradients(root)) for root in (roots[0], roots[-1]))
+                    found = estimate(self.root.data, heights, step, max(self.rounding, *ends))
                 is_sharp = found.tolerance <= 1e-5 * abs(found.slope) or (
                     found.is_decisive and not (backprop or found.slope or found.roughness)
                 )
@@ -175,6 +193,8 @@ class Checker(NamedTuple):
         agrees = best.agrees_with(backprop)
         if agrees and best.is_decisive:
             return "ok", Finding(False, "")
+        if best.tolerance < abs(backprop - best.slope) <= 16 * EPSILON * self.path_sizes.get(x, 0):
+            return "undecided", Finding(False, "large terms cancel in backprop, leaving rounding")
         finding = blame(self.root, self.probes(x, best.step), x, best.step)
         if finding:
             return "wrong" if finding.is_fault and not agrees else "undecided", finding

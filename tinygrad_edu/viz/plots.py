@@ -35,9 +35,7 @@ def plot_loss(
     runs = history if isinstance(history, Mapping) else {"training": history}
     ax = ax or new_axes()
     if not all(isinstance(run, History) for run in runs.values()):
-        raise TypeError(
-            "expected a History, or a dict of them; wrap a list as History(losses)"
-        )
+        raise TypeError("expected a History, or a dict of them; wrap a list as History(losses)")
     lines, names = [], []
     for i, (name, run) in enumerate(runs.items()):
         look = {"color": SERIES[i % len(SERIES)], "marker": "." if len(run.loss) < 20 else None}

@@ -123,7 +123,8 @@ def checked_validation(validation: Any, X: Array, y: Array) -> tuple[Array, Arra
 
 def progress_bar(epochs: int, wanted: bool | None) -> AbstractContextManager[Any]:
     if wanted is None:
-        wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+        wanted = hasattr(shell, "kernel") or (sys.stderr is not None and sys.stderr.isatty())
     if not wanted:
         return nullcontext()
     from tqdm import tqdm  # the text bar works in notebooks too, and needs no widgets

@@ -146,6 +146,7 @@ VECTORIZABLE = {
     "shared weights": lambda m, x, h: m.b(m.b(h)),
     "convolution": lambda m, x, h: [sum(m.a(pair)) for pair in (h[:2], h[1:], h[::2])],
     "no bias": lambda m, x, h: [dot(h, n.w) for n in m.b.neurons],
+    "fixed weights": lambda m, x, h: [dot(row, h) for row in np.tri(3)],
     "sums by hand": by_hand,
     "attention": attention,
     "primitive": lambda m, x, h: [swish(z) for z in h],

@@ -106,8 +106,9 @@ class Opaque(Placeholder):
 OPAQUE = Opaque()
 
 
-def absorb(self: Opaque, other: Any = None) -> Opaque:
-    return OPAQUE
+def absorb(self: Opaque, other: Any = None) -> Any:
+    # A NumPy number's `.data` is a memoryview. `dot` counts on that failing.
+    return NotImplemented if type(other) is memoryview else OPAQUE
 
 
 for name, op in ARITHMETIC.items():

@@ -164,3 +164,20 @@ def test_a_malformed_primitive_says_what_to_return(rule):
 def test_softmax_and_logsumexp_are_stable(offset):
     assert [p.data for p in softmax(x for x in [offset, offset])] == [0.5, 0.5]
     assert logsumexp(iter([offset, offset])).data == pytest.approx(offset + math.log(2))
+
+
+@pytest.mark.parametrize(
+    ("xs", "expected"),
+    [([math.inf, 1], math.inf), ([-math.inf, -math.inf], -math.inf), ([-math.inf, 1], 1)],
+)
+def test_logsumexp_of_infinities(xs, expected):
+    assert logsumexp(xs).data == expected
+    assert math.isnan(logsumexp([*xs, math.nan]).data)
+
+
+def test_an_impossible_event_adds_nothing_to_a_log_probability_or_its_gradient():
+    x = Value(-2.0)
+    impossible = logsumexp([x - math.inf, -math.inf])
+    either = logsumexp([impossible, x])
+    either.backward()
+    assert (either.data, x.grad) == (-2, 1)

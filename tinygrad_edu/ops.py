@@ -185,7 +185,7 @@ def dot(w: Vector, x: Vector) -> Result:
 @op("logsumexp", vectors=1)
 def logsumexp(xs: Vector) -> Result:
     top = largest(xs)  # taken out first, so that exp cannot overflow
-    weights = each(lambda x: exp_of(x - top), xs)
+    weights = each(lambda x: where(x == top, 1.0, exp_of(x - top)), xs)  # inf - inf would be NaN
     mass = total(weights)
     return top + maths(mass).log(mass), (each(lambda weight: weight / mass, weights),)
 

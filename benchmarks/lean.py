@@ -47,20 +47,21 @@ class Value:
     __rmul__ = __mul__
 
     def backward(self):
-        order, seen = [], set()
-
-        def visit(node):
-            if node not in seen:
-                seen.add(node)
-                for earlier in node.inputs:
-                    visit(earlier)
-                order.append(node)
-
-        visit(self)
+        order = []
+        visit(self, set(), order)
         self.grad = 1.0
         for node in reversed(order):
             for earlier, slope in zip(node.inputs, node.slopes):  # noqa: B905
                 earlier.grad += slope * node.grad
+
+
+def visit(node, seen, order):
+    """Not a closure: one that calls itself is a cycle, and would keep the graph until collected."""
+    if node not in seen:
+        seen.add(node)
+        for earlier in node.inputs:
+            visit(earlier, seen, order)
+        order.append(node)
 
 
 class MLP:

@@ -8,12 +8,13 @@ demo: .venv/has-base
 	$(BIN)/tinygrad-edu demo --out out/demo
 
 test: .venv/has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks

@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from tinygrad_edu.viz.plots import save_figure
+from tinygrad_edu.viz.plots.charts import save_figure
 from tinygrad_edu.viz.style import SERIES
 
 sys.stdout.reconfigure(errors="backslashreplace")  # a console may have no Greek letters

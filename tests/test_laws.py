@@ -10,8 +10,8 @@ from tinygrad_edu import Value, topological_order
 from tinygrad_edu.check import gradcheck
 from tinygrad_edu.check.programs import apply
 from tinygrad_edu.check.strategies import LOSSES, mlps, numbers, programs
-from tinygrad_edu.check.trials import is_fair, run
 from tinygrad_edu.functional import grad, jvp
+from tinygrad_edu.homework.trials import is_fair, run
 from tinygrad_edu.nn import ACTIVATIONS
 
 

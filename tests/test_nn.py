@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tinygrad_edu import MLP, Layer, Module, Neuron, Value, topological_order
-from tinygrad_edu.graph import parameter_names, role
+from tinygrad_edu.graph.names import parameter_names, role
 
 
 def test_a_neuron_is_three_nodes():

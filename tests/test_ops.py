@@ -17,7 +17,7 @@ from tinygrad_edu.check import gradcheck
 from tinygrad_edu.check.programs import apply, arity
 from tinygrad_edu.check.strategies import numbers
 from tinygrad_edu.functional import flatten, grad
-from tinygrad_edu.graph import rule_arguments
+from tinygrad_edu.graph.rules import rule_arguments
 
 every_op = pytest.mark.parametrize("name", ops.OPS)
 ORDINARY = [1.3, 0.6, 2.1, 0.9]  # inside every domain, and away from every kink

@@ -8,10 +8,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .architecture import builtin_activation, check_untied, layers_of, parameters_of
-from .files import PathLike, write_file
-from .graph import parameter_names
+from .graph.names import parameter_names
+from .graph.network import builtin_activation, check_untied, layers_of, parameters_of
 from .nn import ACTIVATIONS, MLP, Layer, Neuron
+from .support.files import PathLike, write_file
 
 FORMAT, VERSION = "tinygrad_edu model", 1
 KINDS = {"MLP": MLP, "Layer": Layer, "Neuron": Neuron}

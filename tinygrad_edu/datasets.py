@@ -9,7 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .data import Array, check_count, check_number
+from .support.checks import check_count, check_number
+from .support.tables import Array
 
 Data = tuple[Array, Array]
 

@@ -11,7 +11,9 @@ from contextvars import ContextVar
 from typing import Any
 
 from .engine import Value, data_of, topological_order
-from .graph import has_closure, local_derivatives, role, rule_arguments
+from .graph.gradients import has_closure, local_derivatives
+from .graph.names import role
+from .graph.rules import rule_arguments
 from .nn import is_many
 from .ops import Op
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .architecture import builtin_activation, check_untied, layers_of
+from .graph.network import builtin_activation, check_untied, layers_of
 
 
 def to_torch(model: Any) -> Any:

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from .data import Array, check_number, data_in
 from .engine import Value
+from .support.checks import check_number
+from .support.tables import Array, data_in
 
 State = dict[str, Any]
 

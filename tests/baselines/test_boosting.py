@@ -11,8 +11,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from tinygrad_edu import datasets
 from tinygrad_edu.baselines import AdaBoost, GradientBoosting, StumpSearch, error_matrix, solve_game
-from tinygrad_edu.descent import DivergenceError
 from tinygrad_edu.losses import absolute_error, exponential, hinge, logistic, squared_error
+from tinygrad_edu.train.step import DivergenceError
 
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [-1, 1, 1, -1]
 

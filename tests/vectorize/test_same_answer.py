@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 from tinygrad_edu import MLP, Layer, Module, Neuron, Value, datasets, dot, primitive, softmax
 from tinygrad_edu.check.strategies import mlps, programs
-from tinygrad_edu.check.trials import is_fair
 from tinygrad_edu.functional import grad
+from tinygrad_edu.homework.trials import is_fair
 from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD, Adagrad, Adam
 from tinygrad_edu.train import fit, predict

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from .. import losses
-from ..data import Array, check_count, check_number
-from ..descent import DivergenceError, Loss
-from ..vectorize.slopes import LossSlopes
+from ..support.checks import check_count, check_number
+from ..support.tables import Array
+from ..train.step import DivergenceError, Loss
 from .estimator import Estimator
+from .slopes import LossSlopes
 from .stumps import TIE, Stump, StumpSearch
 
 

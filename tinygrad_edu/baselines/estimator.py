@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..data import Array, as_labels, as_table, check_lengths, flattened
+from ..support.tables import Array, as_labels, as_table, check_lengths, flattened
 
 Self = TypeVar("Self", bound="Estimator")
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data import Array, as_labels, as_table, check_count, check_lengths
+from ..support.checks import check_count
+from ..support.tables import Array, as_labels, as_table, check_lengths
 from .boosting import normalized_exp
 from .estimator import as_matrix, as_signs
 from .stumps import Stump, StumpSearch

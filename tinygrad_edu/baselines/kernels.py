@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array, check_count, check_number
+from ..support.checks import check_count, check_number
+from ..support.tables import Array
 from .estimator import Estimator
 
 KERNELS = "linear", "polynomial", "poly", "rbf"

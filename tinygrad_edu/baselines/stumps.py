@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Array
+from ..support.tables import Array
 
 TIE = 1e-12  # stumps this close count as equal, so that rounding does not choose between them
 

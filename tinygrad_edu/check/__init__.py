@@ -1,20 +1,19 @@
-"""Testing gradients: a checker, random programs, and checks of any micrograd-style engine.
+"""Testing gradients: a checker, and random programs.
 
 The Hypothesis strategies are in `tinygrad_edu.check.strategies`.
 """
 
-from .engines import EngineReport, check_engine
+from importlib import import_module
+from typing import Any
+
 from .gradients import Report, gradcheck, gradcheck_model
-from .loading import load_engine
 from .programs import Program, random_program
 
-__all__ = [
-    "EngineReport",
-    "Program",
-    "Report",
-    "check_engine",
-    "gradcheck",
-    "gradcheck_model",
-    "load_engine",
-    "random_program",
-]
+__all__ = ["Program", "Report", "gradcheck", "gradcheck_model", "random_program"]
+
+
+def __getattr__(name: str) -> Any:
+    """The checks of a whole engine build on this package, so they load on first use."""
+    if name not in ("check_engine", "load_engine"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("..homework", __name__), name)

@@ -10,7 +10,8 @@ import math
 from typing import NamedTuple
 
 from ..engine import Value, topological_order
-from ..graph import handed_back, has_closure, local_derivatives, spell
+from ..graph.formulas import spell
+from ..graph.gradients import handed_back, has_closure, local_derivatives
 from .differences import Estimate, estimate, is_elementary, rounding_in
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .. import ops
 from ..engine import Value
-from ..graph import local_derivatives
+from ..graph.gradients import local_derivatives
 
 EPSILON = sys.float_info.epsilon
 OFFSETS = -1.0, -0.5, 0.5, 1.0  # where the probes stand, in steps from the centre

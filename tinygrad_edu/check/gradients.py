@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..engine import Value
-from ..graph import gradients, local_derivatives, parameter_names
+from ..graph.gradients import gradients, local_derivatives
+from ..graph.names import parameter_names
 from ..nn import as_inputs
 from .blame import Finding, blame
 from .differences import EPSILON, OFFSETS, Estimate, estimate, rounding_in, steps_for
@@ -87,7 +88,7 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
 
 def gradcheck_model(model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value]) -> Report:
     """Check the gradient of the mean loss on (X, y) with respect to every parameter."""
-    from ..data import as_examples  # NumPy is slow to import, and only this function needs it
+    from ..support.tables import as_examples
 
     examples = list(zip(*(table.tolist() for table in as_examples(X, y)), strict=True))
     return gradcheck(lambda: sum(loss(model(x), t) for x, t in examples) / len(examples), model)

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from .. import engine
 from ..engine import Value
-from ..graph import rule_arguments, spell
+from ..graph.formulas import spell
+from ..graph.rules import rule_arguments
 from ..ops import OPS
 
 LARGEST = 1e100  # squares of intermediates stay finite

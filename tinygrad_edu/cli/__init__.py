@@ -135,8 +135,8 @@ def run_step(args: argparse.Namespace) -> None:
 
 
 def run_check(args: argparse.Namespace) -> int:
-    from ..check import check_engine, load_engine
     from ..engine import Value
+    from ..homework import check_engine, load_engine
 
     engine = Value if args.file is None else load_engine(args.file)
     report = check_engine(engine, args.strict, args.seed)

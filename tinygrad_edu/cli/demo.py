@@ -13,9 +13,9 @@ from ..losses import logistic
 from ..optim import SGD, Adam
 from ..train import predict
 from ..viz import draw, step_through
-from ..viz.page import build_page
-from ..viz.plots import plot_boundary, plot_loss
-from ..viz.replay import record, watch
+from ..viz.pages.page import build_page
+from ..viz.pages.replay import record, watch
+from ..viz.plots.charts import plot_boundary, plot_loss
 
 
 def one_neuron() -> Value:

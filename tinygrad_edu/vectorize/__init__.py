@@ -3,8 +3,6 @@
 Read `unknown` and `trace`, then `plan` and `operands`, then `trainer`.
 """
 
-from .predictor import outputs
-from .trainer import Trainer
 from .unknown import NotVectorizable
 
-__all__ = ["NotVectorizable", "Trainer", "outputs"]
+__all__ = ["NotVectorizable"]

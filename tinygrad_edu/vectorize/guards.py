@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array, check_labels
+from ..support.tables import Array, check_labels
 from .trace import Trace
 from .unknown import Datum, NotVectorizable
 

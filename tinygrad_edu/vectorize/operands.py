@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array
+from ..support.tables import Array
 
 Arrays = list[Any]  # by position in the plan; a gradient is None until something adds to it
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import ops
-from ..data import Array
-from ..graph import rule_arguments
+from ..graph.rules import rule_arguments
+from ..support.tables import Array
 from .fuse import fuse_sums
+from .notation import describe_plan
 from .operands import Arrays, Operand, Slice, Weights, Whole, filled
 from .steps import MatrixStep, Step, VectorStep
-from .text import describe_plan
 from .trace import Node, Trace
 
 CHUNK = 60_000  # numbers held at once when only evaluating

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data import Array
 from ..ops import Op
+from ..support.tables import Array
 from .operands import Arrays, Operand, filled
 
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine import Value, as_float, topological_order
-from ..graph import has_closure
+from ..graph.gradients import has_closure
 from ..ops import Op
 from .snapshot import PACKAGE, Snapshot
 from .unknown import OPAQUE, Datum, NotVectorizable, Opaque, Stop, stops

@@ -1,0 +1,1 @@
+"""Reading a recorded graph or a network: gradients, rules, formulas and names."""

@@ -1,0 +1,1 @@
+"""Conversions, argument checks, tables and files. There is nothing to learn here."""

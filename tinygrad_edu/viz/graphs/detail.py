@@ -1,0 +1,74 @@
+"""Choosing how much of a graph to show."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...engine import Value, topological_order
+from ...graph.gradients import gradients
+from .layers import layer_scene
+from .neurons import find_calls, neuron_scene
+from .scene import Box, is_dot, op_scene
+
+DETAILS = "auto", "scalars", "ops", "neurons", "layers"
+MAX_NODES = 500
+EDGES_PER_NODE = 3  # Graphviz's time grows with edges as much as with nodes
+LEGIBLE = {"scalars": 36, "ops": 48, "neurons": 72}  # boxes that still read on one screen
+
+
+class TooLarge(ValueError):
+    def __init__(self, max_nodes: int) -> None:
+        super().__init__(
+            f"this graph has over {max_nodes:,} nodes or {EDGES_PER_NODE * max_nodes:,} edges to "
+            "show. Pass model=... to see it by neurons or by layers, or raise max_nodes=..."
+        )
+
+
+def build_scene(root: Value, model: Any, detail: str, max_nodes: int, replay: bool) -> list[Box]:
+    """The boxes, with the nodes' present gradients or, for a `replay`, those of a fresh pass."""
+    if not isinstance(root, Value):
+        raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
+    if detail not in DETAILS:
+        raise ValueError(f"detail: expected one of {', '.join(DETAILS)}; got {detail!r}")
+    if model is None and detail in ("neurons", "layers"):
+        raise ValueError(f"detail={detail!r} needs model=..., because a graph holds only ops")
+
+    if detail == "auto":
+        legible = (d for d in ("scalars", "ops") if fits(root, min(max_nodes, LEGIBLE[d]), d))
+        detail = next(legible, "ops" if model is None else "auto")
+    if detail in ("scalars", "ops") and not fits(root, max_nodes, detail):
+        raise TooLarge(max_nodes)
+    grads = gradients(root) if replay else {node: node.grad for node in topological_order(root)}
+    if detail in ("scalars", "ops"):
+        return op_scene(grads, model, open_dots=detail == "scalars")
+
+    calls = find_calls(grads, model)
+    if detail != "layers":
+        limit = max_nodes if detail == "neurons" else min(max_nodes, LEGIBLE["neurons"])
+        at_least = len(set(calls.values())) + sum(bool(n.inputs) for n in grads if n not in calls)
+        if at_least <= limit and all(len(node.inputs) <= 2 * limit for node in calls):
+            scene = neuron_scene(grads, model, calls)
+            drawn = [box for box in scene if box.is_drawn]
+            edges = sum(link.source.is_drawn for box in drawn for link in box.links)
+            if len(drawn) <= limit and edges <= EDGES_PER_NODE * limit:
+                return scene
+        if detail == "neurons":
+            raise TooLarge(max_nodes)
+    scene = layer_scene(grads, model, calls)
+    if len(scene) > max_nodes:
+        raise TooLarge(max_nodes)
+    return scene
+
+
+def fits(root: Value, limit: int, detail: str) -> bool:
+    """Whether the graph makes at most `limit` boxes. It stops counting as soon as it knows."""
+    nodes, seen, products, edges = [root], {root}, 0, 0
+    for node in nodes:
+        edges += len(node.inputs)
+        if detail == "scalars" and is_dot(node) and len(node.inputs) > 2:
+            products += len(node.inputs) // 2
+        if len(nodes) + products > limit or edges + products > EDGES_PER_NODE * limit:
+            return False
+        nodes += [x for x in dict.fromkeys(node.inputs) if x not in seen]
+        seen.update(node.inputs)
+    return True

@@ -1,0 +1,41 @@
+"""`explain`: the stepper's steps, as text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...engine import Value
+from .detail import TooLarge, build_scene
+from .steps import Line, record_steps
+from .trouble import trouble
+
+HEADINGS = {"forward": "Forward pass", "order": "Order", "backward": "Backward pass"}
+
+
+def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: int = 2000) -> str:
+    """Every step of both passes, and the node that made the first inf or NaN, if any did."""
+    try:
+        scene = build_scene(root, model, detail, max_nodes, replay=True)
+    except TooLarge:
+        if found := trouble(root, []):
+            return f"{found}\nThe graph is too large to list its steps."
+        raise
+    text, phase = [], ""
+    for step in record_steps(scene):
+        if step.phase != phase:
+            phase = step.phase
+            text += ["", HEADINGS[phase]]
+        if phase == "order":
+            text.append(f"  {step.text}")
+        elif phase == "forward":
+            text += [f"  {written(line, ' = ')}" for line in step.lines]
+        else:
+            text += [f"  {step.title}", *(f"    {written(line, ':  ')}" for line in step.lines)]
+    return "\n".join([*text, "", trouble(root, scene)]).strip()
+
+
+def written(line: Line, separator: str) -> str:
+    numbers = f"{separator}{line.numbers}" if line.numbers else ""
+    joint = ": " if " " in line.result else " = "  # a layer's result is a phrase
+    tally = f"  (contribution {line.tally})" if line.tally else ""
+    return f"{line.symbols}{numbers}{joint}{line.result}{tally}"

@@ -1,0 +1,62 @@
+"""A network as DOT text: a circle for each neuron, and a line for each weight."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any
+
+from ...graph.network import layers_of
+from ...nn import activation_name
+from ..style import BLUE, RED, counted, number, printable
+from .source import ROLES, escape, new_graph
+
+MOST_NEURONS = 16  # shown for each layer
+
+
+def network_dot(model: Any) -> str:
+    layers = layers_of(model)
+    if not layers:
+        raise ValueError(
+            f"only a graph shows how a {type(model).__name__} is wired: "
+            "use draw(loss, model=model), with its loss or output for one example"
+        )
+    sizes = [len(layers[0][0].w), *map(len, layers)]
+    titles = [counted(sizes[0], "input")]
+    titles += [f"{len(layer):,} {printable(activation_name(layer[0].nonlin))}" for layer in layers]
+    weights = [
+        (f"n{depth}_{i}", f"n{depth + 1}_{j}", w.data)
+        for depth, layer in enumerate(layers)
+        for j, neuron in enumerate(layer[:MOST_NEURONS])
+        for i, w in enumerate(neuron.w[:MOST_NEURONS])
+    ]
+    largest = max((abs(w) for *_, w in weights if math.isfinite(w)), default=0.0) or 1.0
+    key = (
+        f'<<font color="{BLUE}">blue: positive weight</font>, <font color="{RED}">dashed: negative'
+        f"</font>; widest: {number(largest)}. Circles hold biases.>"
+    )
+    graph = new_graph(splines="line", nodesep="0.1", ranksep="1.7", outputorder="edgesfirst")
+    graph.attr(label=key, labelloc="b", fontsize="12")
+    for depth, size in enumerate(sizes):
+        role = "input" if depth == 0 else "output" if depth == len(layers) else "result"
+        look = {**ROLES[role], "style": "filled", "fixedsize": "true", "width": "0.5"}
+        column = [f"title{depth}"]
+        with graph.subgraph(graph_attr={"rank": "same"}) as rank:
+            rank.node(column[0], f"<<b>{escape(titles[depth])}</b>>", shape="plain")
+            for i in range(min(size, MOST_NEURONS)):
+                text = (
+                    f"{round(layers[depth - 1][i].b.data, 2) + 0.0:.3g}" if depth else f"x{i + 1}"
+                )
+                column.append(f"n{depth}_{i}")
+                rank.node(column[-1], text, shape="circle", fontsize="10", **look)
+            if size > MOST_NEURONS:
+                column.append(f"more{depth}")
+                rank.node(column[-1], f"+ {size - MOST_NEURONS:,} more", shape="plain")
+            for above, below in itertools.pairwise(column):
+                rank.edge(above, below, style="invis")
+    for source, target, w in weights:
+        share = min(1.0, abs(w) / largest)
+        colour = f"{RED if w < 0 else BLUE}{round(40 + 200 * share):02x}"
+        line = {"penwidth": f"{0.3 + 3 * share:.2f}", "style": "dashed" if w < 0 else "solid"}
+        graph.edge(source, target, color=colour, arrowhead="none", **line)
+    return str(graph.source)

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages. Their markup, styles and scripts are in `assets`."""

@@ -1,0 +1,60 @@
+"""Self-contained HTML pages, put together from the files in `assets`."""
+
+from __future__ import annotations
+
+import html
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from ...support.files import PathLike, write_file
+
+ASSETS = Path(__file__).with_name("assets")
+
+
+@dataclass(frozen=True)
+class Page:
+    """It works from disk with no network, and shows itself in a notebook."""
+
+    title: str
+    html: str = field(repr=False)
+    height: int = field(default=720, repr=False)
+
+    def save(self, path: PathLike) -> Path:
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"{path}: expected a name that ends in .html")
+        return write_file(path, self.html)
+
+    def _repr_html_(self) -> str:
+        # A frame gives each page its own ids, styles and keys.
+        return (
+            f'<iframe title="{html.escape(self.title)}" srcdoc="{html.escape(self.html)}" '
+            f'style="width:100%;height:{self.height}px;border:1px solid #8884;border-radius:8px">'
+            "</iframe>"
+        )
+
+
+def build_page(
+    name: str, title: str, path: PathLike | None, data: Any = None, height: int = 720, **parts: str
+) -> Page:
+    """The page made of `name`.html, .css and .js. `parts` are HTML; `data` reaches the script."""
+
+    def asset(*files: str) -> str:
+        found = (ASSETS / file for file in files)
+        return "\n".join(file.read_text(encoding="utf-8") for file in found if file.exists())
+
+    document = Template(asset("page.html")).substitute(
+        title=html.escape(title),
+        style=asset("page.css", f"{name}.css"),
+        body=Template(asset(f"{name}.html")).substitute(parts, controls=asset("controls.html")),
+        data=json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c"),
+        script=asset(
+            "page.js", *sorted(file.name for file in ASSETS.glob(f"{name}-*.js")), f"{name}.js"
+        ),
+    )
+    page = Page(title, document, height)
+    if path is not None:
+        page.save(path)
+    return page

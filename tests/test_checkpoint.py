@@ -113,3 +113,11 @@ def test_a_save_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"m\.json: No space"):
         save(Neuron(1), path)
     assert [*tmp_path.iterdir()] == [path] and path.read_text() == TEXT
+
+
+def test_a_read_only_file_is_not_overwritten(tmp_path):
+    (path := tmp_path / "m.json").write_text(TEXT)
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        save(Neuron(1), path)
+    assert path.read_text() == TEXT

@@ -37,3 +37,9 @@ def test_two_steps_worked_by_hand(make, expected):
 def test_bad_settings(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+@pytest.mark.parametrize("make", [lambda p: SGD(p, 0.01, 0.9, 0.1), lambda p: Adagrad(p, 0.1, 0.5)])
+def test_an_argument_that_would_mean_something_else_in_torch_is_refused(make):
+    with pytest.raises(TypeError, match="positional"):
+        make([Value(1)])

@@ -65,6 +65,7 @@ class SGD(Optimizer):
         params: Iterable[Value],
         lr: float = 1e-3,
         momentum: float = 0.0,
+        *,  # torch has dampening here
         weight_decay: float = 0.0,
     ) -> None:
         super().__init__(params, lr, weight_decay)
@@ -84,6 +85,7 @@ class Adagrad(Optimizer):
         self,
         params: Iterable[Value],
         lr: float = 1e-2,
+        *,  # torch has lr_decay here
         weight_decay: float = 0.0,
         eps: float = 1e-10,
     ) -> None:

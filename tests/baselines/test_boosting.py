@@ -139,7 +139,7 @@ def test_classifiers_give_back_the_labels_they_were_given(loss, step):
         (lambda: AdaBoost().fit([1, 2], ["a", np.nan]), "row 1"),
         (lambda: AdaBoost(0).fit(*XOR), "rounds"),
         (lambda: AdaBoost().predict([1]), "not fitted"),
-        (lambda: AdaBoost().fit(*XOR).predict([[1]]), "expected 2"),
+        (lambda: AdaBoost().fit(*XOR).predict([[1]]), "expecting 2"),
         (lambda: GradientBoosting(exponential, step=1e4).fit(*datasets.moons()), "smaller step"),
         (lambda: error_matrix(*datasets.moons(9000)), "cells"),
     ],
@@ -147,3 +147,15 @@ def test_classifiers_give_back_the_labels_they_were_given(loss, step):
 def test_bad_input(act, message):
     with pytest.raises((ValueError, DivergenceError), match=message):
         act()
+
+
+def test_the_line_search_gets_past_the_hinge():
+    data = load_breast_cancer(return_X_y=True)
+    assert GradientBoosting(hinge).fit(*data).score(*data) >= 0.996
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_the_line_search_gets_past_a_kink_that_no_single_stump_can(unit):
+    y = unit * np.array([0, 0, 0, 0, 5, 5])
+    model = GradientBoosting(absolute_error).fit(range(6), y)
+    assert model.predict(range(6)) == pytest.approx(y, abs=1e-6 * unit)

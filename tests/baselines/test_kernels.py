@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 from sklearn import kernel_ridge
@@ -50,3 +51,40 @@ def test_a_huge_matrix_is_refused_and_the_old_fit_is_kept():
     with pytest.raises(ValueError, match="limit is 15,000"):
         model.fit(np.zeros(10**6), np.zeros(10**6))
     assert model.predict([0]) == pytest.approx([1])
+
+
+def prices_and_counts(n):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.uniform(1e6, 2e7, n), rng.integers(1, 6, n)])
+    return X, X[:, 0] / 1e7 + X[:, 1]
+
+
+def test_a_linear_kernel_sees_a_count_beside_a_price():
+    X, y = prices_and_counts(2000)
+    assert KernelRidge("linear").fit(X, y).score(X, y) > 0.99999
+
+
+@pytest.mark.parametrize(
+    ("kernel", "k"),
+    [
+        ("linear", lambda x, z: (x.T * z)[0]),
+        ("polynomial", lambda x, z: (0.5 * (x.T * z)[0] + 2) ** 3),
+        ("rbf", lambda x, z: mpmath.exp(-0.5 * mpmath.norm(x - z) ** 2)),
+    ],
+)
+def test_columns_of_unlike_sizes_against_exact_arithmetic(kernel, k):
+    X, y = prices_and_counts(14)
+    X[7:, 0] = X[:7, 0]  # equal prices, so that counts matter to rbf too
+    model = KernelRidge(kernel, gamma=0.5, coef0=2).fit(X, y)
+    with mpmath.workdps(120):
+        rows = [mpmath.matrix(x) for x in X.tolist()]
+        K = mpmath.matrix([[k(x, z) for z in rows] for x in rows])
+        a = mpmath.lu_solve(K + mpmath.eye(14), y.tolist())
+        assert model.predict(X) == pytest.approx([*map(float, K * a)], rel=1e-8)
+        assert model.dual_coef_ == pytest.approx([*map(float, a)], abs=1e-8)
+
+
+def test_what_rounding_would_drown_is_refused():
+    X, y = prices_and_counts(50)
+    with pytest.raises(ValueError, match="scale the columns"):
+        KernelRidge("polynomial").fit(np.tile(X, 20), y)

@@ -60,7 +60,8 @@ def assert_same(make, X, y, **options):
 def test_random_networks(problem, optimizer, batch_size):
     options = {"loss": problem.loss, "optimizer": optimizer, "batch_size": batch_size}
     assume(problem.loss.__name__ != "exponential" or np.abs(problem.X).max() < 1.5)
-    assert assert_same(problem.model, problem.X, problem.y, **options).engine == "vectorized"
+    history = assert_same(problem.model, problem.X, problem.y, **options)
+    assert (history.engine, history.redone) == ("vectorized", 0)
 
 
 class Graph(Module):
@@ -160,7 +161,7 @@ VECTORIZABLE = {
 @pytest.mark.parametrize("name", VECTORIZABLE)
 def test_code_that_vectorizes(name):
     history = assert_same(lambda: Net(VECTORIZABLE[name]), X, Y, loss=hinge)
-    assert (history.engine, history.reason) == ("vectorized", "")
+    assert (history.engine, history.reason, history.redone) == ("vectorized", "", 0)
 
 
 def counting(m, x, h):

@@ -1,7 +1,8 @@
 """What networks are compared with: boosting and kernel methods, written beside their formulas."""
 
-from .boosting import AdaBoost, GradientBoosting
+from .boosting import AdaBoost
 from .game import error_matrix, solve_game
+from .gradient_boosting import GradientBoosting
 from .kernels import KernelPerceptron, KernelRidge
 from .stumps import Stump, StumpSearch
 

@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from .. import losses
-from ..support.checks import check_count, check_number
+from ..support.checks import check_count
 from ..support.tables import Array
-from ..train.step import DivergenceError, Loss
 from .estimator import Estimator
-from .slopes import LossSlopes
 from .stumps import TIE, Stump, StumpSearch
 
 
@@ -35,7 +30,7 @@ class Boosting(Estimator):
         self.stumps_: list[Stump] = []
         self.alphas_: list[float] = []
         self.stop_reason_ = ""  # stays empty if every round ran
-        for _ in range(check_count("rounds", rounds)):
+        while len(self.stumps_) < check_count("rounds", rounds) and not self.stop_reason_:
             direction = self.downhill(scores, y)
             stump = search.best(direction)
             h = stump(X)
@@ -43,8 +38,6 @@ class Boosting(Estimator):
                 self.stumps_.append(stump)
                 self.alphas_.append(alpha)
                 scores += alpha * h
-            if self.stop_reason_:
-                break
 
     def scores(self, X: Array) -> Array:
         total = np.zeros(len(X))
@@ -66,8 +59,8 @@ class AdaBoost(Boosting):
 
     def learn(self, X: Array, y: Array) -> None:
         self.errors_: list[float] = []
-        self.mistakes: list[Array] = []  # a bit for each example, from which the weights follow
-        self.examples = len(y)
+        self._mistakes: list[Array] = []  # a bit for each example, from which the weights follow
+        self._examples = len(y)
         self.boost(X, y, self.rounds)
 
     def downhill(self, scores: Array, y: Array) -> Array:
@@ -82,17 +75,17 @@ class AdaBoost(Boosting):
         if error == 0:
             self.stop_reason_ = "one stump has error 0, so it decides alone"
         self.errors_.append(error)
-        self.mistakes.append(np.packbits(is_wrong))
+        self._mistakes.append(np.packbits(is_wrong))
         return 0.5 * math.log((1 - error) / max(error, 1e-300))  # large but finite at ε = 0
 
     @property
     def weights_(self) -> Array:
         """Row t holds the weights on the examples that round t faced."""
-        weights = np.empty((len(self.alphas_), self.examples))
-        margins = np.zeros(self.examples)
-        for t, (alpha, bits) in enumerate(zip(self.alphas_, self.mistakes, strict=True)):
+        weights = np.empty((len(self.alphas_), self._examples))
+        margins = np.zeros(self._examples)
+        for t, (alpha, bits) in enumerate(zip(self.alphas_, self._mistakes, strict=True)):
             weights[t] = normalized_exp(-margins)
-            margins += np.where(np.unpackbits(bits, count=self.examples), -alpha, alpha)
+            margins += np.where(np.unpackbits(bits, count=self._examples), -alpha, alpha)
         return weights
 
     @property
@@ -105,93 +98,3 @@ class AdaBoost(Boosting):
 def normalized_exp(exponents: Array) -> Array:
     weights = np.exp(exponents - exponents.max())  # the shift cancels, and prevents overflow
     return weights / weights.sum()  # type: ignore[no-any-return]
-
-
-@dataclass(eq=False)
-class GradientBoosting(Boosting):
-    """Boosting for any `loss(score, target)` written in Values, with ∇L from the engine.
-
-    step  a fixed α, or None for a line search
-    task  "classification" (the loss sees -1 and +1), "regression", or "auto" to go by the loss
-          and, for a loss of your own, by whether y has exactly two values
-    """
-
-    loss: Loss = losses.squared_error
-    rounds: int = 100
-    step: float | None = None
-    task: str = "auto"
-
-    def classifies(self, y: Any = None) -> bool:
-        if self.task not in ("auto", "classification", "regression"):
-            raise ValueError(
-                f"task: expected auto, classification or regression; got {self.task!r}"
-            )
-        if self.task != "auto":
-            return self.task == "classification"
-        if self.loss in (losses.hinge, losses.logistic, losses.exponential):
-            return True
-        if y is None or y.dtype.kind not in "iuf":
-            return y is not None
-        is_regression_loss = self.loss in (losses.squared_error, losses.absolute_error)
-        return not is_regression_loss and len(np.unique(y)) == 2
-
-    def learn(self, X: Array, y: Array) -> None:
-        if not callable(self.loss):
-            raise TypeError(f"loss: expected a function such as losses.logistic, got {self.loss!r}")
-        if y.ndim > 1:
-            raise ValueError(f"y: expected one column, got {y[0].size}")
-        if self.step is not None:
-            check_number("step", self.step, positive=True)
-        self.losses_: list[float] = []  # the mean at the start of each round
-        self.slopes = LossSlopes(self.loss, y)
-        try:
-            self.boost(X, y, self.rounds)
-        except OverflowError as error:
-            raise DivergenceError(f"boosting diverged: {error}. Try a smaller step.") from error
-        del self.slopes  # it holds the training data
-
-    def downhill(self, scores: Array, y: Array) -> Array:
-        values, slopes = found = self.slopes(scores)
-        if not np.isfinite(found).all():
-            raise OverflowError("the loss or its gradient is not finite")
-        self.losses_.append(float(values.mean()))
-        return -slopes  # type: ignore[no-any-return]
-
-    def step_size(self, scores: Array, y: Array, h: Array, direction: Array) -> float:
-        descent = float(direction @ h)
-        if descent <= TIE * np.abs(direction).sum():
-            self.stop_reason_ = "no stump leads downhill"
-            return 0.0
-        if self.step is not None:
-            return self.step
-        alpha = line_search(lambda a: float(self.slopes(scores + a * h)[1] @ h), -descent)
-        if alpha <= TIE * max(self.alphas_, default=0.0):
-            self.stop_reason_ = "the loss has a kink here, and the best stump cannot get past it"
-            return 0.0
-        return alpha
-
-
-def line_search(slope_at: Callable[[float], float], first_slope: float) -> float:
-    """The α at which the loss stops falling. Its slope at 0 is `first_slope`, which is negative."""
-    low, low_slope, high, high_slope = 0.0, first_slope, math.inf, math.inf
-    alpha = 1.0
-    for attempt in range(200):
-        try:
-            slope = slope_at(alpha)
-        except (ArithmeticError, ValueError):  # too far: overflow, or outside the loss's domain
-            slope = math.inf
-        if abs(slope) <= 1e-13 * -first_slope:
-            return alpha
-        if slope < 0:
-            low, low_slope = alpha, slope
-        else:
-            high, high_slope = alpha, slope
-        if high == math.inf:
-            alpha *= 4
-        elif high - low <= 1e-14 * high:
-            break
-        elif attempt % 3 == 2 or not math.isfinite(high_slope):
-            alpha = (low + high) / 2  # halving is sure, where the secant is only quick
-        else:
-            alpha = low + (high - low) * low_slope / (low_slope - high_slope)
-    return low

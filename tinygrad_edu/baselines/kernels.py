@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -10,10 +13,11 @@ import numpy as np
 from ..support.checks import check_count, check_number
 from ..support.tables import Array
 from .estimator import Estimator
+from .solving import BLOCK, solve_features, solve_positive
 
 KERNELS = "linear", "polynomial", "poly", "rbf"
 MAX_ROWS = 15_000  # its kernel matrix takes 1.8 GB
-BLOCK = 96  # rows handled at once
+MAX_FEATURES = 3_000
 
 
 @dataclass(eq=False)
@@ -52,13 +56,19 @@ class KernelMethod(Estimator):
         return self.kernel_matrix(X, X)
 
     def expansion(self, X: Array, points: Array, weights: Array) -> Array:
-        blocks = (X[start : start + BLOCK] for start in range(0, len(X), BLOCK))
-        return np.concatenate([self.kernel_matrix(block, points) @ weights for block in blocks])
+        return np.concatenate([self.kernel_matrix(rows, points) @ weights for rows in blocks_of(X)])
+
+
+def blocks_of(X: Array, size: int = BLOCK) -> list[Array]:
+    return [X[start : start + size] for start in range(0, len(X), size)]
 
 
 def rbf(A: Array, B: Array, gamma: float) -> Array:
     centre = B.mean(axis=0)  # far from the origin, the squares would drown the distances
     a, b = A - centre, B - centre
+    if gamma * (b * b).sum(axis=1).max() > 1e5:  # and so would columns that are this wide
+        exact = (np.exp(-gamma * ((row - B) ** 2).sum(axis=1)) for row in A)
+        return np.fromiter(exact, np.dtype((float, len(B))), len(A))
     # -‖a - b‖² = 2a·b - ‖a‖² - ‖b‖², which is one product with two more columns.
     left = np.column_stack([2 * a, -(a * a).sum(axis=1), -np.ones(len(a))])
     right = np.column_stack([b, np.ones(len(b)), (b * b).sum(axis=1)])
@@ -74,6 +84,7 @@ class KernelRidge(KernelMethod):
     """Least squares with a penalty: a = (K + alpha·I)⁻¹ y."""
 
     alpha: float = 1.0
+    takes_several_targets = True
 
     def __init__(
         self,
@@ -92,31 +103,53 @@ class KernelRidge(KernelMethod):
     def learn(self, X: Array, y: Array) -> None:
         alpha = check_number("alpha", self.alpha)
         K = self.training_matrix(X)
-        K[np.diag_indices_from(K)] += alpha
         self.X_fit_ = X.copy()
-        # With next to no penalty K may be singular, and then we take the shortest solution.
-        is_well_posed = alpha > 1e-15 * len(K) * K.diagonal().max()
-        self.dual_coef_ = solve_positive(K, y) if is_well_posed else np.linalg.lstsq(K, y)[0]
+        self.coef_: Array | None = None  # a weight for each feature, if those are used
+        # Rounding in K is about 1e-16 of its trace, and the solve magnifies that by 1/alpha.
+        digits_lost = K.trace() > 1e9 * alpha
+        if digits_lost and self.feature_count(X) <= MAX_FEATURES:
+            self.learn_from_features(X, y, K, alpha)
+            return
+        K[np.diag_indices_from(K)] += alpha
+        if alpha > 1e-15 * len(K) * K.diagonal().max():
+            self.dual_coef_ = solve_positive(K, y)
+            return
+        self.dual_coef_, _, rank, _ = np.linalg.lstsq(K, y)  # K may be singular: the shortest a
+        if self.kernel != "rbf" and alpha and rank < len(np.unique(X, axis=0)):
+            raise ValueError("rounding drowns this kernel's smaller terms; scale the columns of X")
+
+    def learn_from_features(self, X: Array, y: Array, K: Array, alpha: float) -> None:
+        """In K, a column of millions hides one of ones. In φ(X) each keeps its own digits."""
+        features = self.features(X)
+        self.coef_ = solve_features(features, y, alpha)
+        misses = y - features @ self.coef_
+        self.dual_coef_ = misses / alpha if alpha else np.linalg.lstsq(K, y)[0]
+
+    def feature_count(self, X: Array) -> float:
+        if self.kernel == "rbf":
+            return math.inf
+        return (
+            X.shape[1]
+            if self.kernel == "linear"
+            else math.comb(X.shape[1] + self.degree, self.degree)
+        )
+
+    def features(self, X: Array) -> Array:
+        """φ(X), where k(x, z) = φ(x)·φ(z). For a polynomial it is the multinomial expansion."""
+        if self.kernel == "linear":
+            return X
+        factors = np.vstack([math.sqrt(self.gamma) * X.T, np.full(len(X), math.sqrt(self.coef0))])
+        columns = []
+        for chosen in combinations_with_replacement(range(len(factors)), self.degree):
+            repeats = math.prod(map(math.factorial, Counter(chosen).values()))
+            orders = math.factorial(self.degree) / repeats
+            columns.append(math.sqrt(orders) * factors[list(chosen)].prod(axis=0))
+        return np.column_stack(columns)
 
     def scores(self, X: Array) -> Array:
-        return self.expansion(X, self.X_fit_, self.dual_coef_)
-
-
-def solve_positive(K: Array, y: Array) -> Array:
-    """K⁻¹y through K = L·Lᵀ, which is half the work of a general solve. L overwrites K."""
-    blocks = [slice(start, start + BLOCK) for start in range(0, len(K), BLOCK)]
-    a = y.copy()
-    inverses = []
-    for block in blocks:  # a column of L at a time, solving L·z = y along the way
-        done, rest = slice(block.start), slice(block.start, None)
-        column = K[rest, block] - K[rest, done] @ K[block, done].T
-        width = column.shape[1]
-        inverses.append(np.linalg.inv(np.linalg.cholesky(column[:width])))
-        K[block.stop :, block] = column[width:] @ inverses[-1].T
-        a[block] = inverses[-1] @ (a[block] - K[block, done] @ a[done])
-    for block, inverse in zip(blocks[::-1], inverses[::-1], strict=True):  # then Lᵀ·a = z
-        a[block] = inverse.T @ (a[block] - K[block.stop :, block].T @ a[block.stop :])
-    return a
+        if self.coef_ is None:
+            return self.expansion(X, self.X_fit_, self.dual_coef_)
+        return np.concatenate([self.features(block) @ self.coef_ for block in blocks_of(X, 4096)])
 
 
 @dataclass(eq=False)

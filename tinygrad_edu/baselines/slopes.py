@@ -39,7 +39,7 @@ class LossSlopes:
 
     def __call__(self, scores: Array) -> Array:
         if self.plan:
-            with suppress(Exception), strictly():
+            with suppress(FloatingPointError), strictly():
                 return on_arrays(self.plan, scores, self.y)
         return self.on_values(scores, self.y)
 

@@ -11,6 +11,7 @@ from ..engine import Value
 from ..graph.gradients import gradients, local_derivatives
 from ..graph.names import parameter_names
 from ..nn import as_inputs
+from ..support.console import for_console
 from .blame import Finding, blame
 from .differences import EPSILON, OFFSETS, Estimate, estimate, rounding_in, steps_for
 
@@ -61,7 +62,8 @@ class Report:
         ]
         if too_many:
             lines.append(f"... and {len(self.rows) - len(rows)} more, none worse")
-        return "\n".join([*lines, self.status + (f": {self.reason}" if self.reason else "")])
+        lines.append(self.status + (f": {self.reason}" if self.reason else ""))
+        return for_console("\n".join(lines))
 
 
 def severity(row: Row) -> tuple[int, bool]:

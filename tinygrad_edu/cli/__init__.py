@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
+from ..support.console import for_console
 from .expression import FUNCTIONS, build_graph
 
 EXPRESSIONS = f"""example:
@@ -17,7 +18,6 @@ EXPRESSIONS = f"""example:
 An expression has numbers, variables, + - * / ** and the functions
   {", ".join(FUNCTIONS)}.
 Statements name inner nodes: "h = x*y; h + h**2"."""
-ASCII = str.maketrans({"×": "*", "∂": "d", "→": "->", "…": "..."})
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -106,8 +106,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def say(text: object) -> None:
-    is_unicode = "utf" in (getattr(sys.stdout, "encoding", None) or "utf").lower()
-    print(text if is_unicode else str(text).translate(ASCII), flush=True)
+    print(for_console(str(text)), flush=True)
 
 
 def run_demo(args: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -15,6 +16,9 @@ def write_file(path: PathLike, content: str | bytes) -> Path:
     draft = target.parent / f".{os.urandom(8).hex()}.tmp"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        # Replacing a file asks only the folder's permission.
+        if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+            raise PermissionError(errno.EACCES, "the file is read-only")
         try:
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
             if target.exists():

@@ -10,19 +10,21 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine import Value
+from .columns import Names, column_names, positions
 
 Array = NDArray[Any]
 
 
-def as_examples(X: Any, y: Any, prefix: str = "") -> tuple[Array, Array]:
+def as_examples(
+    X: Any, y: Any, prefix: str = "", x_names: Names = None, y_names: Names = None
+) -> tuple[Array, Array]:
     """X and y as arrays with a row for each example. A single column of targets becomes flat."""
-    X, y = as_table(X, f"{prefix}X"), flattened(as_table(y, f"{prefix}y"))
+    X, y = as_table(X, f"{prefix}X", x_names), flattened(as_table(y, f"{prefix}y", y_names))
     check_lengths(X, y, prefix)
     return X, y
 
 
-def as_labels(y: Any) -> Array:
+def as_labels(y: Any, names: Names = None) -> Array:
     """Targets that may be text or bools as well as numbers. Labels keep their type."""
     y = list(y) if isinstance(y, Iterator) else y
     cells = y if isinstance(y, np.ndarray) and y.dtype != object else np.asarray(y, dtype=object)
@@ -35,11 +37,18 @@ def as_labels(y: Any) -> Array:
                             f"{locate('y', place)}: {cell!r} is unlike the other labels"
                         )
                 return flattened(np.array(cells.tolist()))
-    return flattened(as_table(y, "y"))
+    return flattened(as_table(y, "y", names))
 
 
-def as_table(rows: Any, name: str) -> Array:
-    """Lists, an array or a DataFrame as an array of finite numbers. Arrays are not copied."""
+def as_table(rows: Any, name: str, names: Names = None) -> Array:
+    """Lists, an array or a DataFrame as an array of finite numbers. Arrays are not copied.
+
+    A DataFrame's columns come in the order of `names`, if there are any.
+    """
+    if order := positions(column_names(rows), names, name):
+        return as_table(rows, name)[:, order]
+    if hasattr(rows, "toarray"):
+        raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray()")
     rows = list(rows) if isinstance(rows, Iterator) else rows
     if isinstance(rows, np.ma.MaskedArray):
         rows = np.ma.filled(rows.astype(float), np.nan)
@@ -106,5 +115,5 @@ def check_labels(labels: Array, check: Callable[[Any], object], name: str = "y")
             raise ValueError(f"{name}, row {row}: {error}") from None
 
 
-def data_in(values: Iterable[Value]) -> Array:
+def data_in(values: Iterable[Any]) -> Array:
     return np.array([value.data for value in values], dtype=float)

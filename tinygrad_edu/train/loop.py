@@ -24,6 +24,7 @@ class History:
     val_loss: list[float] = field(default_factory=list)  # after each epoch, if there is such data
     engine: str = "scalar"  # or "vectorized"
     reason: str = ""  # why "auto" chose the scalar engine
+    redone: int = 0  # batches that overflowed or left a domain on arrays, and ran as scalars
     plan: Any = field(default=None, repr=False)  # print it to see the matrix form
 
 

@@ -64,7 +64,7 @@ def outputs(model: Callable[[Any], Any], X: Array, engine: str) -> Array:
 
     theta, result = data_in(predictor.parameters), np.empty((len(X), *predictor.shape))
     for rows in predictor.plan.chunks(len(X)):
-        with suppress(Exception), strictly():
+        with suppress(FloatingPointError), strictly():
             result[rows] = predictor(theta, X[rows])
             continue
         result[rows] = scalar_outputs(model, X[rows])

@@ -46,12 +46,13 @@ class Trainer:
         total, start = 0.0, 0
         while start < len(order):
             if plan := self.take_over():
-                with suppress(Exception), strictly():
+                with suppress(FloatingPointError), strictly():
                     for X, y in batches(self.descent.X, self.descent.y, order[start:], size):
                         total += self.step(plan, X, y)
                         start += size
                     break
                 self.hand_over()  # the scalar engine decides what this batch gives or raises
+                self.history.redone += 1
             total += self.descent.step(order[start : start + size])
             start += size
         return total
@@ -71,7 +72,7 @@ class Trainer:
 
     def mean_loss(self, X: Array, y: Array) -> float:
         if plan := self.take_over():
-            with suppress(Exception), strictly():
+            with suppress(FloatingPointError), strictly():
                 parts = (map(as_columns, (X[rows], y[rows])) for rows in plan.chunks(len(X)))
                 total = sum(plan.forward(self.current[0], *part)[0].sum() for part in parts)
                 return float(total / len(X))

@@ -1,5 +1,7 @@
 import math
+import os
 import re
+import subprocess
 import sys
 import xml.etree.ElementTree as ET
 
@@ -194,3 +196,22 @@ def test_explain_says_when_the_leaves_have_moved_on():
 )
 def test_explain_points_to_the_first_inf_or_nan(root, where):
     assert where in explain(root)
+
+
+def run_python(script, **variables):
+    command = [sys.executable, "-c", "from tinygrad_edu import *; from tinygrad_edu.viz import *"]
+    command[-1] += "\n" + script
+    return subprocess.check_output(command, env=os.environ | variables)
+
+
+def test_threads_can_draw_at_once_with_no_dot():
+    script = """from concurrent.futures import ThreadPoolExecutor
+def picture(i): return draw(sum(Value(k).exp() for k in range(9)))._repr_svg_()
+print(len(set(ThreadPoolExecutor(4).map(picture, range(40)))))"""
+    assert run_python(script, PATH="").strip() == b"1"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_an_explanation_prints_on_any_console(encoding):
+    output = run_python("print(explain(Value(2, label='λ') * 3))", PYTHONIOENCODING=encoding)
+    assert rb"dout/d\u03bb" in output

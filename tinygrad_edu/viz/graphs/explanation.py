@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...engine import Value
+from ...support.console import for_console
 from .detail import TooLarge, build_scene
 from .steps import Line, record_steps
 from .trouble import trouble
@@ -18,7 +19,7 @@ def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: 
         scene = build_scene(root, model, detail, max_nodes, replay=True)
     except TooLarge:
         if found := trouble(root, []):
-            return f"{found}\nThe graph is too large to list its steps."
+            return for_console(f"{found}\nThe graph is too large to list its steps.")
         raise
     text, phase = [], ""
     for step in record_steps(scene):
@@ -31,7 +32,7 @@ def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: 
             text += [f"  {written(line, ' = ')}" for line in step.lines]
         else:
             text += [f"  {step.title}", *(f"    {written(line, ':  ')}" for line in step.lines)]
-    return "\n".join([*text, "", trouble(root, scene)]).strip()
+    return for_console("\n".join([*text, "", trouble(root, scene)]).strip())
 
 
 def written(line: Line, separator: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import threading
 import warnings
 from functools import cache
 from typing import Any
@@ -13,6 +14,7 @@ INSTALL = (
     "Install Graphviz with `apt install graphviz`, `brew install graphviz` or "
     "`winget install graphviz`. Writing a .dot file needs none of this."
 )
+ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps global state, and aborts if threads share it
 
 
 def render(source: str, format: str) -> bytes:
@@ -25,9 +27,13 @@ def render(source: str, format: str) -> bytes:
         if result.returncode:
             raise RuntimeError(f"{program} failed: {result.stderr.decode(errors='replace')}")
         return result.stdout
-    with warnings.catch_warnings():
+    with ONE_AT_A_TIME, warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # remarks on fonts, which `dot` prints too
-        return bytes(bundled_graphviz().AGraph(string=source).draw(format=format, prog="dot"))
+        graph = bundled_graphviz().AGraph(string=source)
+        try:
+            return bytes(graph.draw(format=format, prog="dot"))
+        finally:
+            graph.close()  # now, since the collector could do it while another thread draws
 
 
 @cache

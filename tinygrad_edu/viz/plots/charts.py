@@ -49,7 +49,7 @@ def plot_loss(
         ax.set_yscale("log")
     ax.set(xlabel="epoch", ylabel="mean loss")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(lines, names, frameon=False)
+    legend(ax, lines, names, frameon=False)
     return finish(ax, path)
 
 
@@ -77,7 +77,8 @@ def plot_boundary(
         )
     if handles:
         names = [as_text(label) for label in field.classes]
-        ax.legend(
+        legend(
+            ax,
             handles,
             names,
             loc="upper right",
@@ -102,6 +103,13 @@ def plot_fit(model: Any, X: Any, y: Any, path: PathLike | None = None, *, ax: An
     ax.set(xlabel="x", ylabel="y")
     ax.legend(frameon=False, loc="best" if len(field.X) < 5000 else "upper right")
     return finish(ax, path)
+
+
+def legend(ax: Any, handles: list[Any], names: list[str], **look: Any) -> None:
+    """The names go in afterwards, because matplotlib 3.9 drops any that starts with _."""
+    texts = ax.legend(handles, ["name"] * len(names), **look).get_texts()
+    for text, name in zip(texts, names, strict=True):
+        text.set_text(name)
 
 
 def as_text(text: object) -> str:

@@ -1,0 +1,13 @@
+"""Text that `print` can show, also where the console is not Unicode."""
+
+from __future__ import annotations
+
+import sys
+
+PLAIN = {"×": "*", "∂": "d", "→": "->", "…": "...", "θ": "theta", "−": "-"}
+
+
+def for_console(text: str) -> str:
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    lacking = {ord(s): plain for s, plain in PLAIN.items() if not s.encode(encoding, "ignore")}
+    return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)

@@ -1,10 +1,9 @@
 """`gradcheck` beside fixed-step checks, on 10,000 seeded random programs."""
 
 from collections import Counter
-from contextlib import contextmanager
-from functools import wraps
+from unittest import mock
 
-from tinygrad_edu import Value, ops
+from tinygrad_edu import Value
 from tinygrad_edu.check import gradcheck, random_program
 
 from .timing import table
@@ -36,24 +35,16 @@ CHECKERS = {
 }
 
 
-@contextmanager
-def planted(op, factor):
-    """Multiply every local derivative of a built-in op by `factor`."""
-    right = op.rule
+def with_wrong_tanh(factor):
+    """Multiply the derivative of `Value.tanh` by `factor`, for the length of a block."""
+    right = Value.tanh
 
-    def scale(local):
-        return [factor * x for x in local] if isinstance(local, list) else factor * local
+    def tanh(x):
+        result = right(x)
+        result.local_grads = (factor * result.local_grads[0],)
+        return result
 
-    @wraps(right)
-    def wrong(*arguments):
-        value, local_grads = right(*arguments)
-        return value, tuple(map(scale, local_grads))
-
-    op.rule = wrong
-    try:
-        yield
-    finally:
-        op.rule = right
+    return mock.patch.object(Value, "tanh", tanh)
 
 
 def is_moderate(program):
@@ -69,7 +60,7 @@ def main():
         verdicts = [(verdict(p), p in moderate) for p in programs]
         counts = Counter(verdicts)
         undecided = counts["undecided", True] / sum(kept for _, kept in verdicts)
-        with planted(ops.tanh, 1.001):
+        with with_wrong_tanh(1.001):
             caught = sum(
                 verdict(p) == "wrong"
                 for p, (before, _) in zip(programs, verdicts, strict=True)

@@ -1,5 +1,6 @@
 """The baseline: the leanest pure-Python engine. Slots, stored derivatives, recursion, no checks."""
 
+import math
 import random
 
 
@@ -27,6 +28,13 @@ class Value:
 
     def relu(self):
         return Value(self.data if self.data > 0 else 0.0, (self,), (float(self.data > 0),))
+
+    def exp(self):
+        e = math.exp(self.data)
+        return Value(e, (self,), (e,))
+
+    def log(self):
+        return Value(math.log(self.data), (self,), (1 / self.data,))
 
     def __neg__(self):
         return self * -1.0
@@ -64,19 +72,48 @@ def visit(node, seen, order):
         order.append(node)
 
 
+def dot(w, x):
+    return sum(map(Value.__mul__, w, x))
+
+
+def softmax(xs):
+    xs = list(xs)
+    top = max(x.data for x in xs)
+    weights = [(x - top).exp() for x in xs]
+    share = sum(weights) ** -1
+    return [weight * share for weight in weights]
+
+
+class Layer:
+    def __init__(self, nin, nout, nonlin=True, seed=None, reach=0.2):
+        self.rows = [
+            [Value(random.uniform(-reach, reach)) for _ in range(nin)] for _ in range(nout)
+        ]
+        self.biases, self.nonlin = [Value(0.0) for _ in range(nout)], nonlin
+        self.weights = [p for w, b in zip(self.rows, self.biases, strict=True) for p in (*w, b)]
+
+    def __call__(self, x):
+        sums = [sum(map(Value.__mul__, w, x), b) for w, b in zip(self.rows, self.biases)]  # noqa: B905
+        return [z.relu() for z in sums] if self.nonlin else sums
+
+
+class Embedding(Layer):
+    def __init__(self, count, width, seed=None):
+        super().__init__(width, count)
+
+    def __call__(self, index):
+        return self.rows[index]
+
+
 class MLP:
     def __init__(self, nin, nouts):
-        self.layers = [
-            [([Value(random.uniform(-1, 1)) for _ in range(n)], Value(0.0)) for _ in range(m)]
-            for n, m in zip([nin, *nouts], nouts, strict=False)
-        ]
+        sizes = enumerate(zip([nin, *nouts], nouts, strict=False), 1)
+        self.layers = [Layer(n, m, depth < len(nouts), reach=1) for depth, (n, m) in sizes]
 
     def __call__(self, x):
         for layer in self.layers:
-            x = [sum(map(Value.__mul__, w, x), b) for w, b in layer]
-            if layer is not self.layers[-1]:
-                x = [z.relu() for z in x]
+            x = layer(x)
         return x[0]
 
     def parameters(self):
-        return [p for layer in self.layers for w, b in layer for p in (*w, b)]
+        return [p for layer in self.layers for p in layer.weights]

@@ -105,6 +105,24 @@ def with_jax(sizes, X, y, step=None):
     jax.block_until_ready(weights)
 
 
+def jax_epoch():
+    step = jax_step()
+
+    def one(carry, batch):
+        *carry, value = step(*carry, *batch)
+        return carry, value
+
+    return jax.jit(lambda carry, X, y, rows: jax.lax.scan(one, carry, (X[rows], y[rows]))[0])
+
+
+def with_scan(sizes, X, y, epoch):
+    weights, rng = first_weights(sizes), np.random.default_rng(0)
+    carry, X, y = [weights, [np.zeros_like(w) for w in weights]], jnp.array(X), jnp.array(y)
+    for _ in range(EPOCHS):
+        carry = epoch(carry, X, y, rng.permutation(len(X)).reshape(BATCHES, -1))
+    jax.block_until_ready(carry)
+
+
 def numpy_by_hand(sizes, X, y):
     weights = first_weights(sizes)
     velocity = [np.zeros_like(w) for w in weights]
@@ -146,7 +164,8 @@ def main():
         X = rng.normal(size=(batch * BATCHES, sizes[0]))
         y = (X @ rng.normal(size=(sizes[0], sizes[-1]))).argmax(axis=1)
         y[: sizes[-1]] = range(sizes[-1])
-        compiled = jax_step()
+        compiled, scanned = jax_step(), jax_epoch()
+        with_scan(sizes, X, y, scanned)
         with_jax(sizes, X, y, compiled)
         jobs = {
             "`fit`": ours(sizes, X, y),
@@ -154,6 +173,7 @@ def main():
             "scikit-learn": partial(scikit_learn, sizes, X, y),
             "JAX with compile": partial(with_jax, sizes, X, y),
             "JAX warm": partial(with_jax, sizes, X, y, compiled),
+            "JAX warm, `lax.scan`": partial(with_scan, sizes, X, y, scanned),
             "NumPy by hand": partial(numpy_by_hand, sizes, X, y),
         }
         times = {name: time / STEPS for name, time in race(jobs, 3, collect=False).items()}

@@ -4,7 +4,6 @@ import numpy as np
 from _slides import OUT, save, slide
 
 from tinygrad_edu import Neuron, Value
-from tinygrad_edu.engine import PARAMETER
 from tinygrad_edu.functional import grad
 from tinygrad_edu.viz import draw
 
@@ -22,7 +21,8 @@ save(panels)
 
 neuron = Neuron(2, "tanh", seed=0)
 neuron.b.label = "c"
-a, b = Value(2.0, (), PARAMETER, "a"), Value(-0.5, (), PARAMETER, "b")
+a, b = Value(2.0, label="a"), Value(-0.5, label="b")
+a.role = b.role = "parameter"
 y = a * neuron([1.0, -2.0]) + b
 y.label = "y"
 y.backward()

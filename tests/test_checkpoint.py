@@ -77,7 +77,7 @@ def test_a_network_loads_only_into_its_own_shape():
         *[
             (TEXT.replace(old, new, 1).encode(), message)
             for old, new, message in [
-                ('"version": 1', '"version": 2', "newer"),
+                ('"version": 1', '"version": 3', "newer"),
                 ("0.5, ", "", "has 2 weight.*expected 1"),
                 ("0.5", "NaN", "finite"),
                 ("0.5", "1" + "0" * 400, "finite"),

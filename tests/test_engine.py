@@ -1,4 +1,5 @@
 import gc
+import inspect
 import math
 import re
 import subprocess
@@ -8,7 +9,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tinygrad_edu import Value, dot, logsumexp, primitive, softmax, topological_order
+from tinygrad_edu import Value, dot, logsumexp, pick, primitive, softmax, topological_order
+from tinygrad_edu.graph.rules import METHODS
+from tinygrad_edu.losses import cross_entropy
 
 
 def test_a_million_nodes_work_and_free_without_the_collector():
@@ -77,12 +80,12 @@ def test_zero_times_an_infinite_slope_is_not_silently_zero():
 @pytest.mark.parametrize(
     ("compute", "error", "message"),
     [
-        (lambda: Value(-4) ** 0.5, ValueError, "(-4.0)**0.5"),
+        (lambda: Value(-4) ** 0.5, ValueError, "(-4.0) ** 0.5"),
         (lambda: Value(-4) ** Value(0.5), ValueError, "(-4.0) ** 0.5"),
         (lambda: Value(0).log(), ValueError, "log(0.0)"),
         (lambda: Value(-1).sqrt(), ValueError, "sqrt(-1.0)"),
         (lambda: 1 / Value(0), ZeroDivisionError, "1.0 / 0.0"),
-        (lambda: Value(0) ** -1, ZeroDivisionError, "0.0**-1"),
+        (lambda: Value(0) ** -1, ZeroDivisionError, "0.0 ** (-1.0)"),
         (lambda: Value(1000).exp(), OverflowError, "exp(1000.0)"),
         (lambda: dot([1, 2], [1]), ValueError, "2 and 1"),
         (lambda: softmax([]), ValueError, "at least one"),
@@ -139,6 +142,7 @@ def test_arrays_give_arrays_of_values():
 def test_comparing_and_formatting():
     v = Value(2, label="x")
     assert v < 3 and v <= Value(2) and v >= 2 and not v > 2 and v != Value(2)
+    assert v == 2 and 2.0 == v and v != 3 and not v != 2 and v == v and v != "2" and v in {v}  # noqa: SIM202, SIM300
     assert f"{v:.2f} {v}" == "2.00 Value(data=2.0, grad=0.0, label='x')"
 
 
@@ -181,3 +185,54 @@ def test_an_impossible_event_adds_nothing_to_a_log_probability_or_its_gradient()
     either = logsumexp([impossible, x])
     either.backward()
     assert (either.data, x.grad) == (-2, 1)
+
+
+@pytest.mark.parametrize(
+    ("xs", "shares"),
+    [
+        ([math.inf, 1], [1, 0]),
+        ([math.inf] * 2, [0.5] * 2),
+        ([-math.inf, 1], [0, 1]),
+        ([-math.inf] * 2, [0.5] * 2),
+    ],
+)
+def test_softmax_logsumexp_and_cross_entropy_agree_at_infinities(xs, shares):
+    assert [p.data for p in softmax(xs)] == list(logsumexp(xs).local_grads) == shares
+    assert [math.exp(-cross_entropy(xs, k).data) for k in (0, 1)] == shares
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_data_set_to_a_numpy_float(kind):
+    w = [Value(1), Value(2)]
+    w[0].data = kind(0.5)
+    out = dot(w, np.array([3.0, 4.0])) + w[0].relu() + abs(w[0]) + w[0] ** 2
+    out.backward()
+    assert (type(out.data), out.data, w[0].grad) == (float, 10.75, 6)
+    w[0].data = kind(0)
+    with pytest.raises(ZeroDivisionError):
+        1 / w[0]
+
+
+def test_numpy_statistics_of_values():
+    xs = [Value(1), Value(2), Value(6)]
+    variance = np.var(xs)
+    variance.backward()
+    assert [variance.data, xs[0].grad] == pytest.approx([14 / 3, 2 * (1 - 3) / 3])
+    assert np.std(xs).data == pytest.approx(math.sqrt(14 / 3))
+
+
+@pytest.mark.parametrize("index", [-1, 2, 0.5, math.nan, "0"])
+def test_pick_takes_only_a_whole_number_in_range(index):
+    assert pick("ab", 1.0) == pick("ab", Value(1)) == pick("ab", np.True_) == "b"
+    with pytest.raises(ValueError, match="index from 0 to 1"):
+        pick([Value(1), Value(2)], index)
+
+
+@pytest.mark.parametrize("name", METHODS.values())
+def test_stepping_into_an_op_arrives_in_its_own_method(name):
+    method, x, frames = getattr(Value, name), Value(0.5), []
+    operands = [x] * len(inspect.signature(method).parameters)
+    sys.setprofile(lambda frame, event, _: frames.append(frame.f_code))
+    method(*operands)
+    sys.setprofile(None)
+    assert frames[0].co_name == name and "node(" in inspect.getsource(frames[0])

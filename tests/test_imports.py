@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-CORE = ["ops", "engine", "nn", "losses"]
+CORE = "engine", "ops", "nn", "support"
 
 
 def test_the_package_loads_the_core_alone():
@@ -12,4 +12,7 @@ def test_the_package_loads_the_core_alone():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     ours = {name for name in loaded if name.partition(".")[0] not in sys.stdlib_module_names}
-    assert ours <= {"tinygrad_edu", *(f"tinygrad_edu.{name}" for name in CORE)}
+    assert {".".join(name.split(".")[:2]) for name in ours} == {
+        "tinygrad_edu",
+        *(f"tinygrad_edu.{name}" for name in CORE),
+    }

@@ -5,8 +5,9 @@ import pytest
 
 from tinygrad_edu import MLP, Neuron, Value, losses, optim
 from tinygrad_edu.interop import to_torch
+from tinygrad_edu.layers import Dropout, Embedding, Sequential
 from tinygrad_edu.nn import ACTIVATIONS
-from tinygrad_edu.train import fit
+from tinygrad_edu.train import fit, predict
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 F = torch.nn.functional
@@ -76,3 +77,12 @@ def test_optimizers(name, settings):
         F.cross_entropy(network(torch.tensor(X)), torch.tensor(y)).backward()
         theirs.step()
     assert [p.data for p in model.parameters()] == close(in_our_order(network, lambda t: t.data))
+
+
+def test_an_embedding_and_dropout_carry_over():
+    model = Sequential(Embedding(5, 2, seed=0), Dropout(0.3), MLP(6, [4, 2], seed=0))
+    network, rows = to_torch(model), [[0, 4, 2], [1, 1, 3]]
+    assert network[2].p == 0.3 and network[2].training
+    assert to_torch(model.eval())(torch.tensor(rows)).detach().numpy() == close(
+        predict(model, rows)
+    )

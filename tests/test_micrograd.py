@@ -42,7 +42,8 @@ def test_its_attributes_and_a_backward_pass_by_hand():
     c = a * b
     c.colour = "red"
     assert (c._prev, c._op, a._op, a.label, c.colour) == ({a, b}, "*", "", "a", "red")
-    c.grad = 1.0
+    c._op, c.grad = "times", 1.0
+    assert c._op == c.op == "times"
     for node in reversed(topological_order(c)):
         node._backward()
     assert (a.grad, b.grad) == (5, 2)

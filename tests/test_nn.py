@@ -90,3 +90,9 @@ def test_scaled_weights_keep_the_signal_through_depth():
     x = np.random.default_rng(0).normal(size=64)
     outputs = MLP(64, [64] * 6, seed=0)(x)
     assert 0.3 < np.std([z.data for z in outputs]) < 3
+
+
+def test_bad_starts_on_purpose():
+    assert {p.data for p in MLP(2, [3, 1], init=0).parameters()} == {0}
+    assert 9 < max(abs(p.data) for p in Neuron(500, init=10, seed=0).parameters()) <= 10
+    assert [p.data for p in Layer(4, 1, init=lambda nin: 1 / nin).parameters()] == [0.25] * 4 + [0]

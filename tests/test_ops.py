@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tinygrad_edu import Value, dot, logsumexp, softmax
+from tinygrad_edu import Value, dot, logsumexp, maximum, softmax, where
 from tinygrad_edu.losses import cross_entropy
 
 positive = st.floats(0.01, 30)
@@ -55,6 +55,16 @@ OPS = {
         lambda *xs: logsumexp(xs),
         lambda a, b, c: log(exp(a) + exp(b) + exp(c)),
         [nonzero] * 3,
+    ),
+    "maximum": (
+        lambda a, b: maximum(a, -1, b * 1e-4),
+        lambda a, b: max(a, -1, b * 1e-4),
+        [positive, nonzero],
+    ),
+    "where": (
+        lambda a, b: where(a > 0, a * b, a + b),
+        lambda a, b: a * b if a > 0 else a + b,
+        [nonzero] * 2,
     ),
     "softmax": (
         lambda *xs: softmax(xs)[1],
@@ -129,6 +139,10 @@ def test_stable_forms_keep_every_digit(name, x):
         (lambda x: x.relu(), 0, 0, 0),
         (lambda x: x.relu(), -math.inf, 0, 0),
         (abs, 0, 0, 0),
+        (lambda x: x.relu() ** 0.4, -1, 0, 0),
+        (lambda x: maximum(x, 2 * x), 0, 0, 1),
+        (lambda x: maximum(x.sqrt(), x + 1), 0, 1, 1),
+        (lambda x: where(x > 0, x.sqrt(), -x), 0, 0, -1),
         (lambda x: x.leaky_relu(), 0, 0, 0.01),
         (lambda x: x.leaky_relu(0.25), -2, -0.5, 0.25),
         (lambda x: x.sqrt(), 0, 0, math.inf),

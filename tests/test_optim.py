@@ -31,7 +31,7 @@ def test_two_steps_worked_by_hand(make, expected):
         (lambda: SGD([Value(1)], -1), "lr"),
         (lambda: Adam([Value(1)], betas=(0.9, 1)), "betas"),
         (lambda: SGD(MLP(1, [1]), 0.1), r"model.parameters\(\)"),
-        (lambda: SGD([Value(1) * 2], 0.1), "leaf"),
+        (lambda: SGD([1.0], 0.1), "expected Values"),
     ],
 )
 def test_bad_settings(make, message):

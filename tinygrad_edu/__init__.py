@@ -1,9 +1,10 @@
-"""A scalar autograd engine and MLP library. Read `ops`, `engine`, `nn`, `losses`, in that order."""
+"""A scalar autograd engine and MLP library. Read `engine`, `nn`, `losses`, then `optim`."""
 
-from .engine import Value, dot, logsumexp, primitive, softmax, topological_order
+from .engine import Value, topological_order
 from .nn import MLP, Layer, Module, Neuron
+from .ops import dot, logsumexp, maximum, pick, primitive, softmax, where
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "MLP",
     "Layer",
@@ -12,7 +13,10 @@ __all__ = [
     "Value",
     "dot",
     "logsumexp",
+    "maximum",
+    "pick",
     "primitive",
     "softmax",
     "topological_order",
+    "where",
 ]

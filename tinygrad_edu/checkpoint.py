@@ -2,41 +2,39 @@
 
 from __future__ import annotations
 
-import json
-import math
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .graph.names import parameter_names
-from .graph.network import builtin_activation, check_untied, layers_of, parameters_of
-from .nn import ACTIVATIONS, MLP, Layer, Neuron
+from .engine import Value
+from .graph.blueprint import blueprint, build, has_blueprint
+from .graph.names import places_of
+from .graph.network import builtin_activation, check_untied, stages_of
+from .layers import Dropout, Embedding
+from .nn import Module
+from .support.columns import trained_names
+from .support.documents import FORMAT, VERSION, finite, parse, written
 from .support.files import PathLike, write_file
-
-FORMAT, VERSION = "tinygrad_edu model", 1
-KINDS = {"MLP": MLP, "Layer": Layer, "Neuron": Neuron}
+from .support.holdings import Held, has_parameters, walk
+from .support.numbers import assign
 
 
 def save(model: Any, path: PathLike) -> None:
-    """Write an MLP, Layer or Neuron whole, or the parameters of any other Module."""
+    """Write one of our networks whole, or the parameters of any other Module."""
     if not hasattr(model, "parameters"):
         raise TypeError(f"expected save(model, path), got a {type(model).__name__} as the model")
-    fields = {"format": json.dumps(FORMAT), "version": str(VERSION)}
+    document: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    if (columns := trained_names(model)) is not None:
+        document["columns"] = list(columns)
     try:
-        layers = layers_of(model) if type(model) in KINDS.values() else []
-        if layers:
-            check_untied(model, layers)
-            stored = [[describe(neuron) for neuron in layer] for layer in layers]
-            check_layers(stored)  # what could not be loaded is not saved
-            lines = [block("[]", [json.dumps(neuron) for neuron in layer], 3) for layer in stored]
-            fields |= {"kind": json.dumps(type(model).__name__), "layers": block("[]", lines, 2)}
+        if has_blueprint(model):
+            check_untied(model)
+            document |= blueprint(model)
         else:
-            named = {name: finite(p.data, name) for p, name in parameter_names(model).items()}
-            lines = [f"{json.dumps(name)}: {data!r}" for name, data in named.items()]
-            fields |= {"kind": '"Module"', "parameters": block("{}", lines, 2)}
+            named = {name: finite(p.data, name) for p, name in stable_names(model).items()}
+            document |= {"kind": "Module", "parameters": named}
     except ValueError as error:
         raise ValueError(f"cannot save this model: {error}") from None
-    write_file(path, block("{}", [f'"{key}": {text}' for key, text in fields.items()], 1) + "\n")
+    write_file(path, written(document) + "\n")
 
 
 def load(path: PathLike, into: Any = None) -> Any:
@@ -44,122 +42,79 @@ def load(path: PathLike, into: Any = None) -> Any:
     content = Path(path).expanduser().read_bytes()
     try:
         document = parse(content)
+        columns = document.get("columns", [])
+        if not isinstance(columns, list) or not all(isinstance(name, str) for name in columns):
+            raise ValueError('"columns" must be a list of names')
         if document.get("kind") == "Module":
-            return load_parameters(document.get("parameters"), into)
-        model = build(document.get("kind"), document.get("layers"))
-        return model if into is None else copy_weights(model, into)
+            model = load_parameters(document.get("parameters"), into, document["version"])
+        else:
+            model = build(document) if into is None else copy_weights(build(document), into)
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from None
+    if columns or trained_names(model):
+        model.feature_names_in_ = tuple(columns) or None
+    return model
 
 
-def describe(neuron: Neuron) -> dict[str, Any]:
-    weights = [float(w.data) for w in neuron.w]
-    return {"nonlin": builtin_activation(neuron), "b": float(neuron.b.data), "w": weights}
-
-
-def block(brackets: str, lines: list[str], depth: int) -> str:
-    """JSON with a line for each item, so that a neuron takes one line."""
-    items = ",".join(f"\n{'  ' * depth}{line}" for line in lines)
-    return f"{brackets[0]}{items}\n{'  ' * (depth - 1)}{brackets[1]}"
-
-
-def parse(content: bytes) -> dict[str, Any]:
-    try:
-        document = json.loads(content, object_pairs_hook=without_repeats)
-    except json.JSONDecodeError as error:
-        if not error.doc.strip():
-            raise ValueError("the file is empty") from None
-        cause = "it is cut short or damaged" if FORMAT in error.doc else "it is not a saved model"
-        raise ValueError(f"{cause} (invalid JSON at line {error.lineno}: {error.msg})") from None
-    except (UnicodeDecodeError, RecursionError):
-        raise ValueError("it is not a saved model, which is JSON text") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'it is JSON, but not a saved model: "format" is not "{FORMAT}"')
-    version = document.get("version")
-    if not isinstance(version, (int, float)) or not version >= 1:
-        raise ValueError(f'"version" must be a number from 1 up, got {version!r:.40}')
-    if version > VERSION:
-        raise ValueError(f"its version {version} is newer than {VERSION}; upgrade tinygrad_edu")
-    return document
-
-
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(mapping := dict(pairs)) < len(pairs):
-        raise ValueError(f"{Counter(key for key, _ in pairs).most_common(1)[0][0]!r} appears twice")
-    return mapping
-
-
-def finite(number: Any, place: str) -> float:
-    is_number = isinstance(number, (int, float)) and not isinstance(number, bool)
-    if not is_number or not abs(number) <= math.nextafter(math.inf, 0):
-        raise ValueError(f"{place} must be a finite number, got {number!r:.40}")
-    return float(number)
-
-
-def check_layers(layers: Any) -> None:
-    """Sizes come from the numbers that are there, so a small file cannot ask for much memory."""
-    if not layers or not isinstance(layers, list):
-        raise ValueError('"layers" must be a list with at least one layer')
-    inputs = None
-    for depth, layer in enumerate(layers):
-        if not layer or not isinstance(layer, list):
-            raise ValueError(f"layer {depth} must be a list with at least one neuron")
-        for index, neuron in enumerate(layer):
-            place = f"layer {depth}, neuron {index}"
-            if not isinstance(neuron, dict) or not isinstance(weights := neuron.get("w"), list):
-                raise ValueError(f'{place} must have "nonlin", "b" and a list "w"')
-            if neuron.get("nonlin") not in list(ACTIVATIONS):
-                raise ValueError(
-                    f"{place} has the unknown activation {neuron.get('nonlin')!r:.40}; "
-                    f"there are {', '.join(ACTIVATIONS)}"
-                )
-            inputs = inputs or len(weights) or 1
-            if len(weights) != inputs:
-                raise ValueError(f"{place} has {len(weights)} weight(s), expected {inputs}")
-            finite(neuron.get("b"), f"the bias of {place}")
-            for weight in weights:
-                finite(weight, f"each weight of {place}")
-        inputs = len(layer)
-
-
-def build(kind: Any, layers: Any) -> Any:
-    if kind not in list(KINDS):
-        raise ValueError(f'"kind" must be MLP, Layer, Neuron or Module, got {kind!r:.40}')
-    check_layers(layers)
-    model = MLP(len(layers[0][0]["w"]), map(len, layers), seed=0)
-    for layer, stored_layer in zip(model.layers, layers, strict=True):
-        for neuron, stored in zip(layer.neurons, stored_layer, strict=True):
-            neuron.nonlin = stored["nonlin"]
-            for p, data in zip(parameters_of([neuron]), [*stored["w"], stored["b"]], strict=True):
-                p.data = float(data)
-    if kind == "MLP":
-        return model
-    if len(layers) > 1 or (kind == "Neuron" and len(layers[0]) > 1):
-        raise ValueError(f"it holds more than one {kind}")
-    return model.layers[0] if kind == "Layer" else model.layers[0].neurons[0]
+def stable_names(model: Any) -> dict[Value, str]:
+    places = places_of(model.parameters(), walk(model))
+    for held in places.values():
+        if not held.is_ordered:
+            raise ValueError(f"{held.path} is only in a set, which has no order; keep it in a list")
+    return {p: held.path for p, held in places.items()}
 
 
 def copy_weights(saved: Any, into: Any) -> Any:
-    def outline(model: Any) -> list[list[tuple[int, str]]]:
-        return [[(len(n.w), builtin_activation(n)) for n in layer] for layer in layers_of(model)]
+    def outline(model: Any) -> list[Any]:
+        return [
+            repr(stage)
+            if isinstance(stage, Embedding)
+            else [(len(n.w), builtin_activation(n)) for n in stage]
+            for stage in stages_of(model)
+            if not isinstance(stage, Dropout)
+        ]
 
     if outline(saved) != outline(into) or len(saved.parameters()) != len(into.parameters()):
         raise ValueError(f"it holds {saved}, which does not match {into}")
-    for source, target in zip(saved.parameters(), into.parameters(), strict=True):
-        target.data = source.data
+    assign(into.parameters(), [p.data for p in saved.parameters()])
     return into
 
 
-def load_parameters(stored: Any, into: Any) -> Any:
+def load_parameters(stored: Any, into: Any, version: int) -> Any:
     if not isinstance(stored, dict):
         raise ValueError('"parameters" must map names to numbers')
     if into is None:
         raise ValueError("it holds only a Module's parameters; use load(path, into=instance)")
-    names = parameter_names(into)
+    names = stable_names(into) if version > 1 else names_in_version_1(into, stored)
     if missing := [name for name in names.values() if name not in stored]:
         raise ValueError(f"it does not match this model: the file has no {missing[0]}")
     if extra := stored.keys() - names.values():
         raise ValueError(f"it does not match this model, which has no {min(extra)}")
-    for p, data in [(p, finite(stored[name], name)) for p, name in names.items()]:
-        p.data = data
+    assign(names, [finite(stored[name], name) for name in names.values()])
     return into
+
+
+def names_in_version_1(model: Any, stored: dict[str, Any]) -> dict[Value, str]:
+    """It looked inside no holder but a Module, skipped computed weights, and took sets in turn."""
+
+    def enter(item: Any) -> bool:
+        return isinstance(item, Module) or not has_parameters(item)
+
+    holdings: list[Held] = list(walk(model, enter, sets_last=False))
+    places = places_of(model.parameters(), holdings)
+    if {held.path for held in places.values()} != stored.keys():
+        helpers = [held.item for held in holdings if not enter(held.item)]
+        unseen = {p for helper in helpers for p in helper.parameters()} - {
+            h.item for h in holdings if isinstance(h.item, Value)
+        }
+        places = places_of([p for p in places if not p.inputs and p not in unseen], holdings)
+    ordered = {
+        held.item for held in walk(model) if isinstance(held.item, Value) and held.is_ordered
+    }
+    for p, held in places.items():
+        if not held.is_ordered and p in ordered and held.path in stored:
+            raise ValueError(
+                f"version 1 stored {held.path} by its place in a set, which differs from run to "
+                "run, so the file does not say which weight is which"
+            )
+    return {p: held.path for p, held in places.items()}

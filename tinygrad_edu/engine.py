@@ -1,333 +1,206 @@
 """Values, the graph that they form, and backpropagation through it.
 
-Each node keeps its inputs and its local derivative with respect to each. `backward` is then one
-loop from the output to the leaves: multiply along an edge, add where edges meet.
+Each op computes its result and, at that same moment, its local derivative with respect to each
+input. `backward` is then one loop from the output to the leaves: multiply along an edge, add
+where edges meet.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable
-from functools import lru_cache, wraps
-from numbers import Real
-from typing import Any, NoReturn
+from collections.abc import Iterable
+from typing import Any
 
-from . import ops
-from .ops import Op, Rule
-
-Slopes = tuple[float, ...]
-Method = Callable[["Value", Any], "Value"]
-REAL = (int, float, Real)  # the first two are quick to test
-blank = object.__new__
+from .support.checks import checked_inputs, missing_derivative
+from .support.maths import (
+    cos, divide, exp, exp_or_inf, is_zero, larger, log, log1p, log_of_base, power, power_or_inf,
+    sign, sin, sqrt, tanh, where,
+)  # fmt: skip
+from .support.numbers import NumberLike, as_float, is_number, is_plain_number
 
 
-def new_node(data: float, op: str, inputs: tuple[Value, ...], local_grads: Slopes) -> Value:
-    """Add a node to the graph."""
-    node = blank(Value)  # what a rule returns needs none of the checks in __init__
-    node.data = data
-    node.grad = 0.0
-    node.inputs = inputs
-    node.op = op
-    node.local_grads = local_grads
-    return node
+class Value(NumberLike):
+    """A number that remembers how it was computed. It compares and formats as its `data` does."""
 
+    role = "input"  # what a leaf is: an "input", a "parameter" or a "constant"
 
-def unary(op: Op) -> Callable[[Value], Value]:
-    """The method for `x.op()`: run the rule, record the result."""
-
-    def compute(x: Value) -> Value:
-        try:
-            data, local_grads = op.rule(x.data)
-        except (ArithmeticError, ValueError) as error:
-            raise naming_operands(error, op, (x,)) from None
-        return new_node(data, op, (x,), local_grads)
-
-    compute.__name__, compute.__qualname__ = str(op), f"Value.{op}"  # pickle goes by name
-    return compute
-
-
-def binary(op: Op) -> tuple[Method, Method]:
-    """The methods for `a op b`: one for a Value on the left, one for a number on the left."""
-
-    def compute(a: Value, b: Any) -> Any:
-        if type(b) is not Value and (b := as_operand(b)) is None:
-            return NotImplemented  # b gets its turn; an array goes item by item
-        try:
-            data, local_grads = op.rule(a.data, b.data)
-        except (ArithmeticError, ValueError) as error:
-            raise naming_operands(error, op, (a, b)) from None
-        return new_node(data, op, (a, b), local_grads)
-
-    def reflected(b: Value, a: Any) -> Any:
-        a = as_operand(a)
-        return NotImplemented if a is None else compute(a, b)
-
-    return compute, reflected
-
-
-@lru_cache(maxsize=256)
-def power_method(n: float) -> Callable[[Value], Value]:
-    return unary(ops.fixed_power(n))
-
-
-class Value:
-    """A number that remembers how it was computed.
-
-    data         the number
-    grad         d(output)/d(this), once `output.backward()` has run
-    inputs       the Values it was computed from; a leaf has none
-    op           the name of the op that computed it; empty on a leaf
-    local_grads  d(this)/d(input) for each input, as it was at that moment
-    """
-
-    __slots__ = ("__dict__", "data", "grad", "inputs", "local_grads", "op")
-    label = ""
-
-    def __init__(
-        self, data: float, inputs: Iterable[Value] = (), op: str = "", label: str = ""
-    ) -> None:
-        self.data = data if type(data) is float else as_float(data)
-        self.grad = 0.0
-        self.inputs = tuple(inputs)
+    def __init__(self, data: float, inputs: Iterable[Value] = (), op: str = "", label: str = ""):
+        self.data = as_float(data)
+        self.grad = 0.0  # d(output)/d(self), once output.backward() has run
+        self.inputs: tuple[Value, ...] = checked_inputs(inputs) if inputs else ()
+        self.local_grads: tuple[float, ...] = ()  # d(self)/d(input), for each input
         self.op = op
-        self.local_grads: Slopes = ()
-        if label:
-            self.label = label
-        if self.inputs and not all(isinstance(node, Value) for node in self.inputs):
-            raise TypeError("inputs must be Values; to name a Value, use Value(2.0, label='x')")
+        self.label = label
+
+    # Backpropagation
 
     def backward(self) -> None:
         """Add d(self)/d(leaf) to each leaf's `grad`. Inner nodes keep only this pass."""
         order = topological_order(self)
-        for node in order:
-            if node.inputs:
-                node.grad = 0.0  # what an earlier pass left here has been handed on already
+        for value in order:
+            if value.inputs:
+                value.grad = 0.0  # what an earlier pass left here has been handed on already
         self.grad += 1.0  # d(self)/d(self)
-        for node in reversed(order):
-            node._backward()
+        for value in reversed(order):
+            value._backward()
 
     def _backward(self) -> None:
-        """The chain rule at one node. A closure assigned to `node._backward` takes its place."""
-        upstream, local_grads = self.grad, self.local_grads
-        if not local_grads and self.inputs:
-            raise RuntimeError(
-                f"the node {self.op!r} has inputs but no derivative: "
-                "define the op with @primitive, or assign a function to its _backward"
-            )
-        if upstream == 0.0 and math.isfinite(sum(local_grads)):
-            return  # nothing to hand on, as behind a ReLU that is off (but 0 × inf is NaN)
-        edge = 0  # counted by hand: zip would cost more than the arithmetic
-        for node in self.inputs:
-            local = local_grads[edge]
-            node.grad += upstream * local
-            edge += 1  # noqa: SIM113
+        """The chain rule at one node: multiply along each edge, add where edges meet."""
+        if not self.inputs:
+            return
+        if not self.local_grads:
+            raise missing_derivative(self.op)
+        upstream = self.grad
+        for source, local in zip(self.inputs, self.local_grads):
+            if local != 0.0:  # nothing passes a flat piece, not even inf
+                source.grad += upstream * local
 
-    __add__, __radd__ = binary(ops.add)
-    __sub__, __rsub__ = binary(ops.sub)
-    __mul__, __rmul__ = binary(ops.mul)
-    __truediv__, __rtruediv__ = binary(ops.div)
-    _pow, __rpow__ = binary(ops.power)
-    __neg__ = unary(ops.neg)
-    __abs__ = unary(ops.absolute)
-    exp = unary(ops.exp)
-    log = unary(ops.log)
-    log1p = unary(ops.log1p)
-    sqrt = unary(ops.sqrt)
-    sin = unary(ops.sin)
-    cos = unary(ops.cos)
-    tanh = unary(ops.tanh)
-    sigmoid = unary(ops.sigmoid)
-    softplus = unary(ops.softplus)
-    relu = unary(ops.relu)
+    # Arithmetic. Each op is node(result, name, inputs, a local derivative for each input).
 
-    def leaky_relu(self, leak: float = 0.01) -> Value:
-        return unary(ops.leaky_relu(as_float(leak)))(self)
+    def __add__(self, other: Any) -> Value:
+        if (other := as_operand(other)) is None:
+            return NotImplemented  # Python then lets `other` try
+        return node(self.data + other.data, "+", (self, other), (1.0, 1.0))
 
-    def __pow__(self, n: Operand) -> Value:
-        if isinstance(n, REAL):
-            return power_method(float(n))(self)
-        return self._pow(n)
+    def __sub__(self, other: Any) -> Value:
+        if (other := as_operand(other)) is None:
+            return NotImplemented
+        return node(self.data - other.data, "-", (self, other), (1.0, -1.0))
 
-    def __pos__(self) -> Value:
-        return self
+    def __mul__(self, other: Any) -> Value:
+        if (other := as_operand(other)) is None:
+            return NotImplemented
+        return node(self.data * other.data, "*", (self, other), (other.data, self.data))
 
-    # Order compares the numbers. `==` stays identity, so that nodes can live in sets.
+    def __truediv__(self, other: Any) -> Value:
+        if (other := as_operand(other)) is None:
+            return NotImplemented
+        quotient = divide(self.data, other.data)
+        return node(quotient, "/", (self, other), (1 / other.data, -quotient / other.data))
 
-    def __lt__(self, other: Operand) -> bool:
-        return self.data < data_of(other)
+    def __pow__(self, other: Any) -> Value:
+        if (exponent := as_operand(other)) is None:
+            return NotImplemented
+        x, n = self.data, exponent.data
+        y = power(x, n)
+        by_x = 0.0 if is_zero(n) else n * power_or_inf(x, n - 1)
+        if is_plain_number(other):  # x**2 has one input, and the 2 is part of its name
+            return node(y, f"**{n}".removesuffix(".0"), (self,), (by_x,))
+        return node(y, "**", (self, exponent), (by_x, y * log_of_base(x)))
 
-    def __le__(self, other: Operand) -> bool:
-        return self.data <= data_of(other)
+    def __neg__(self) -> Value:
+        return node(-self.data, "neg", (self,), (-1.0,))
 
-    def __gt__(self, other: Operand) -> bool:
-        return self.data > data_of(other)
+    def __abs__(self) -> Value:
+        return node(abs(self.data), "abs", (self,), (sign(self.data),))
 
-    def __ge__(self, other: Operand) -> bool:
-        return self.data >= data_of(other)
+    # Functions
 
-    def __float__(self) -> NoReturn:
-        raise TypeError(
-            "turning a Value into a float would drop its gradient: "
-            "use its methods, such as v.exp(), or v.data for the bare number"
-        )
+    def exp(self) -> Value:
+        e = exp(self.data)
+        return node(e, "exp", (self,), (e,))
 
-    def __bool__(self) -> NoReturn:
-        raise TypeError("a Value is neither true nor false: test v.data, or `v is None`")
+    def log(self) -> Value:
+        return node(log(self.data), "log", (self,), (1 / self.data,))
 
-    def __format__(self, spec: str) -> str:
-        return format(self.data, spec) if spec else repr(self)
+    def log1p(self) -> Value:
+        return node(log1p(self.data), "log1p", (self,), (1 / (1 + self.data),))
+
+    def sqrt(self) -> Value:
+        root = sqrt(self.data)
+        return node(root, "sqrt", (self,), (0.5 * power_or_inf(root, -1.0),))
+
+    def sin(self) -> Value:
+        return node(sin(self.data), "sin", (self,), (cos(self.data),))
+
+    def cos(self) -> Value:
+        return node(cos(self.data), "cos", (self,), (-sin(self.data),))
+
+    # Activations
+
+    def tanh(self) -> Value:
+        t = tanh(self.data)
+        return node(t, "tanh", (self,), (1 - t * t,))
+
+    def sigmoid(self) -> Value:
+        s = 1 / (1 + exp_or_inf(-self.data))
+        return node(s, "sigmoid", (self,), (s * (1 - s),))
+
+    def relu(self) -> Value:
+        return node(larger(self.data, 0.0), "relu", (self,), (where(self.data > 0, 1.0, 0.0),))
+
+    def leaky_relu(self, leak: Operand = 0.01) -> Value:
+        x, leak = self.data, as_value(leak)
+        slope = where(x > 0, 1.0, leak.data)
+        return node(slope * x, "leaky_relu", (self, leak), (slope, where(x > 0, 0.0, x)))
+
+    def softplus(self) -> Value:
+        x = self.data
+        y = larger(x, 0.0) + log1p(exp(-abs(x)))  # log(1 + exp(x)), with no overflow
+        return node(y, "softplus", (self,), (1 / (1 + exp_or_inf(-x)),))
+
+    # With a plain number on the left, as in 2 - x, Python calls these.
+
+    def __radd__(self, other: float) -> Value:
+        return leaf(other, "constant") + self
+
+    def __rsub__(self, other: float) -> Value:
+        return leaf(other, "constant") - self
+
+    def __rmul__(self, other: float) -> Value:
+        return leaf(other, "constant") * self
+
+    def __rtruediv__(self, other: float) -> Value:
+        return leaf(other, "constant") / self
+
+    def __rpow__(self, other: float) -> Value:
+        return leaf(other, "constant") ** self
 
     def __repr__(self) -> str:
         label = f", label={self.label!r}" if self.label else ""
         return f"Value(data={self.data}, grad={self.grad}{label})"
 
-    # micrograd's names for `inputs` and `op`.
-    _prev = property(lambda self: set(self.inputs))
-    _op = property(lambda self: str(self.op))
-
 
 Operand = Value | float
 
 
-def topological_order(root: Value) -> list[Value]:
-    """Every node that `root` depends on, each once and after all of its inputs."""
-    order = []
-    seen = {root}
-    node, unvisited = root, iter(root.inputs)
-    path: list[Any] = []  # the way back to the root; recursion would fail on deep graphs
-    while True:
-        for earlier in unvisited:
-            if earlier not in seen:
-                seen.add(earlier)
-                if earlier.inputs:
-                    path += node, unvisited
-                    node, unvisited = earlier, iter(earlier.inputs)
-                    break
-                order.append(earlier)
-        else:  # all of this node's inputs are in the order
-            order.append(node)
-            if not path:
-                return order
-            unvisited, node = path.pop(), path.pop()
+def node(data: float, op: str, inputs: tuple[Value, ...], local_grads: tuple[float, ...]) -> Value:
+    """The result of an op, with all that `backward` will need."""
+    result = Value(data)
+    result.op, result.inputs, result.local_grads = op, inputs, local_grads
+    return result
 
 
-def naming_operands(error: Exception, op: Op, inputs: tuple[Value, ...]) -> Exception:
-    """The same error, reworded as "log(0.0): ..." or "1.0 / 0.0: ..."."""
-    numbers = [repr(node.data) for node in inputs]
-    if op.isidentifier():
-        call = f"{op}({', '.join(numbers)})"
-    else:
-        numbers = [f"({number})" if number[0] == "-" else number for number in numbers]
-        call = f" {op} ".join(numbers) if len(numbers) == 2 else numbers[0] + op
-    error.args = (f"{call}: {error.args[-1] if error.args else 'failed'}",)
-    return error
+def leaf(data: float, role: str) -> Value:
+    result = Value(data)
+    result.role = role
+    return result
 
 
-def primitive(rule: Rule) -> Callable[..., Value]:
-    """Make a new op from a rule that returns its value, then a local derivative for each input.
-
-    @primitive
-    def cube(x):
-        return x**3, (3 * x**2,)
-    """
-    op = Op(rule.__name__, rule)
-
-    @wraps(rule)
-    def apply(*operands: Operand) -> Value:
-        inputs = as_values(operands, CONSTANT)
-        try:
-            result = op.rule(*[node.data for node in inputs])
-        except (ArithmeticError, ValueError) as error:
-            raise naming_operands(error, op, inputs) from None
-        match result:
-            case (data, [*local_grads]) if len(local_grads) == len(inputs):
-                return new_node(as_float(data), op, inputs, tuple(map(as_float, local_grads)))
-        raise TypeError(
-            f"{op} must return its value and a tuple of {len(inputs)} local derivative(s), "
-            "as in `return x**3, (3 * x**2,)`"
-        )
-
-    return apply
-
-
-def dot(w: Iterable[Any], x: Iterable[Any]) -> Value:
-    """w[0]*x[0] + w[1]*x[1] + ... as a single node."""
-    w, x = tuple(w), tuple(x)
-    if len(w) != len(x) or not w:
-        raise ValueError(f"dot expected two equal lengths above 0, got {len(w)} and {len(x)}")
-    try:
-        data, (by_w, by_x) = ops.dot.rule([node.data for node in w], [node.data for node in x])
-    except (AttributeError, TypeError):  # asked afterwards, because this is the hottest line
-        if all(isinstance(node, Value) for node in w + x):
-            raise
-        return dot(as_values(w, CONSTANT), as_values(x, CONSTANT))
-    return new_node(data, ops.dot, w + x, tuple(by_w + by_x))
-
-
-def logsumexp(xs: Iterable[Operand]) -> Value:
-    """log(exp(xs[0]) + exp(xs[1]) + ...) as a single node, with no overflow."""
-    xs = as_values(xs, CONSTANT)
-    if not xs:
-        raise ValueError("expected at least one number, got none")
-    data, (by_x,) = ops.logsumexp.rule([node.data for node in xs])
-    return new_node(data, ops.logsumexp, xs, tuple(by_x))
-
-
-def softmax(xs: Iterable[Operand]) -> list[Value]:
-    """Probabilities in proportion to exp(x), with no overflow."""
-    xs = as_values(xs, CONSTANT)
-    shift = logsumexp(xs)
-    weights = [(x - shift).exp() for x in xs]
-    mass = sum(weights[1:], weights[0])  # 1, but for the rounding in a large shift
-    return [weight / mass for weight in weights]
-
-
-# From what users pass to floats and Values
-
-
-class Leaf(str):
-    """The `op` of a leaf: an empty string that tells drawings what role the leaf plays."""
-
-    role: str
-
-    def __init__(self, role: str) -> None:
-        self.role = role
-
-    def __new__(cls, role: str) -> Leaf:
-        return super().__new__(cls)
-
-
-CONSTANT, PARAMETER = Leaf("constant"), Leaf("parameter")
+def as_value(x: Operand, role: str = "constant") -> Value:
+    return x if isinstance(x, Value) else leaf(x, role)
 
 
 def as_operand(x: Any) -> Value | None:
-    if type(x) is int or type(x) is float:
-        return new_node(float(x), CONSTANT, (), ())
-    try:
-        return as_values([x], CONSTANT)[0]
-    except TypeError:
-        return None
+    """The other side of an operator as a Value, or None if it is no number."""
+    if isinstance(x, Value):
+        return x
+    return leaf(x, "constant") if is_number(x) else None
 
 
-def as_values(items: Iterable[Operand], leaf: str = "") -> tuple[Value, ...]:
-    return tuple([x if isinstance(x, Value) else Value(x, (), leaf) for x in items])
-
-
-def data_of(x: Operand) -> float:
-    return x.data if isinstance(x, Value) else x
-
-
-def as_float(number: Any) -> float:
-    if isinstance(number, REAL):
-        return float(number)
-    if isinstance(number, ops.Placeholder):
-        return number.as_data()  # type: ignore[no-any-return]
-    if getattr(number, "ndim", None) == 0 and isinstance(number.item(), Real):
-        return float(number)  # a NumPy bool, or an array with no axes
-    if isinstance(number, Value):
-        advice = "it is a Value already: use it as it is, or Value(v.data) to cut it from its graph"
-    elif isinstance(number, Iterable) and not isinstance(number, str):
-        advice = "make a Value for each number: [Value(x) for x in xs]"
-    else:
-        advice = "pass an int or a float; float(text) reads one from text"
-    raise TypeError(f"a Value holds one real number, not {type(number).__name__}; {advice}")
+def topological_order(root: Value) -> list[Value]:
+    """Every node that `root` depends on, each once and after all of its inputs."""
+    order, seen = [], {root}
+    stack = [(root, iter(root.inputs))]  # recursion would fail on deep graphs
+    while stack:
+        value, unvisited = stack[-1]
+        for source in unvisited:
+            if source not in seen:
+                seen.add(source)
+                if source.inputs:  # they go first, and we come back for the rest
+                    stack.append((source, iter(source.inputs)))
+                    break
+                order.append(source)
+        else:  # all of this node's inputs are in the order
+            order.append(value)
+            stack.pop()
+    return order

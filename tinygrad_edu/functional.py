@@ -10,12 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from .engine import Value, data_of, topological_order
-from .graph.gradients import has_closure, local_derivatives
-from .graph.names import role
-from .graph.rules import rule_arguments
-from .nn import is_many
-from .ops import Op
+from .engine import Value, as_value, topological_order
+from .graph.gradients import backpropagate, local_derivatives
+from .graph.rules import slopes_as_values
+from .support.numbers import data_of, is_many, is_plain_number
 
 # Inside another derivative the result must stay a Value, even for float arguments:
 # the function may close over the outer variable.
@@ -58,10 +56,9 @@ def jvp(f: Callable[..., Any], xs: Any, direction: Any) -> tuple[Any, Any]:
         for x, speed in zip(inputs, speeds, strict=True)
     }
     *order, _ = topological_order(Value(0.0, [y for y in flatten(result) if isinstance(y, Value)]))
-    for node in order:
-        if node not in tangents and any(source in tangents for source in node.inputs):
-            edges = zip(node.inputs, slopes(node, on_values), strict=True)
-            tangents[node] = sum(local * tangents[x] for x, local in edges if x in tangents)
+    for node, slopes in live_edges(order, inputs, on_values).items():
+        edges = zip(node.inputs, slopes, strict=True)
+        tangents[node] = sum(tangents[x] * local for x, local in edges if local != 0.0)
     values = map_numbers(lambda y: finish(y, on_values), result)
     return values, map_numbers(lambda y: finish(tangents.get(y, 0.0), on_values), result)
 
@@ -91,36 +88,43 @@ def run(
 
 
 def backward(output: Any, variables: list[Value], on_values: bool) -> dict[Value, Any]:
-    """Backpropagation that leaves every `grad` alone, and visits only what the variables affect."""
     if not isinstance(output, Value):
         Value(output)  # a plain number has derivative 0; anything else is an error
         return {}
-    affected, path = set(variables), []
-    for node in topological_order(output):
+    edges = live_edges(topological_order(output), variables, on_values)
+    return backpropagate(edges, edges.__getitem__) if output in edges else {output: 1.0}
+
+
+def live_edges(
+    order: list[Value], variables: list[Value], on_values: bool
+) -> dict[Value, list[Any]]:
+    """The nodes that the variables affect, each with its slopes. Other edges count as flat."""
+    affected, edges = set(variables), {}
+    for node in order:
         if node not in affected and not affected.isdisjoint(node.inputs):
-            affected.add(node)
-            path.append(node)
-    grads: dict[Value, Any] = {output: 1.0}
-    for node in reversed(path):
-        upstream = grads[node]
-        for source, local in zip(node.inputs, slopes(node, on_values), strict=True):
-            if source in affected:
-                share = upstream * local
-                grads[source] = grads[source] + share if source in grads else share
-    return grads
+            found = slopes_as_values(node) if on_values else local_derivatives(node)
+            slopes = [
+                0.0
+                if source not in affected
+                else Varying(local)
+                if on_values and not is_plain_number(local)
+                else local
+                for source, local in zip(node.inputs, found, strict=True)
+            ]
+            if any(local != 0.0 for local in slopes):
+                edges[node] = slopes
+                affected.add(node)
+    return edges
 
 
-def slopes(node: Value, on_values: bool) -> Sequence[Any]:
-    if not on_values:
-        return local_derivatives(node)
-    if has_closure(node) or not isinstance(node.op, Op):
-        raise TypeError(f"the op {node.op!r} has only a first derivative; write it with @primitive")
-    inputs = [x.data if role(x) == "constant" else x for x in node.inputs]
-    try:
-        _, local_grads = node.op.rule(*rule_arguments(node.op, inputs))
-    except TypeError as error:
-        raise TypeError(f"higher derivatives run the rule {node.op!r} on Values: {error}") from None
-    return [*flatten(local_grads)]
+class Varying:
+    """A slope that is a Value. Its edge is never flat, for its derivative need not be 0."""
+
+    def __init__(self, slope: Any) -> None:
+        self.slope = as_value(slope)
+
+    def __rmul__(self, upstream: Any) -> Any:
+        return upstream * self.slope
 
 
 def finish(number: Any, on_values: bool) -> Any:

@@ -4,19 +4,37 @@ from __future__ import annotations
 
 from typing import Any
 
-from .graph.network import builtin_activation, check_untied, layers_of
+from .graph.network import builtin_activation, check_untied, stages_of
+from .layers import Dropout, Embedding
+from .nn import Neuron
 
 
 def to_torch(model: Any) -> Any:
-    """A float64 `torch.nn.Sequential` with a copy of the weights of an MLP, Layer or Neuron."""
-    layers = layers_of(model)
-    if not layers:
-        raise ValueError(f"expected an MLP, a Layer or a Neuron, got {type(model).__name__}")
-    check_untied(model, layers)
+    """A float64 `torch.nn.Sequential` with a copy of the weights of one of our networks."""
+    stages = stages_of(model)
+    if not stages:
+        raise ValueError(
+            "expected an MLP, a Layer, a Neuron, an Embedding, a Dropout or a Sequential of them, "
+            f"got {model!r:.80}"
+        )
+    check_untied(model)
     try:
         import torch
     except ImportError:
         raise ImportError("to_torch needs PyTorch: pip install torch") from None
+
+    def tensor(rows: Any) -> Any:
+        return torch.tensor([[p.data for p in row] for row in rows], dtype=torch.float64)
+
+    def dense(neurons: list[Neuron]) -> list[Any]:
+        nonlin, *others = set(map(builtin_activation, neurons))
+        if others:
+            raise ValueError("a layer mixes activations, which a torch layer cannot")
+        sizes = len(neurons[0].w), len(neurons)
+        linear = torch.nn.utils.skip_init(torch.nn.Linear, *sizes, dtype=torch.float64)
+        linear.weight.data = tensor(neuron.w for neuron in neurons)
+        linear.bias.data = tensor([[neuron.b for neuron in neurons]])[0]
+        return [linear] if nonlin == "linear" else [linear, activations[nonlin]()]
 
     activations = {
         "relu": torch.nn.ReLU,
@@ -27,14 +45,12 @@ def to_torch(model: Any) -> Any:
         "softplus": lambda: torch.nn.Softplus(threshold=40),
     }
     parts = []
-    for depth, neurons in enumerate(layers):
-        nonlin, *others = set(map(builtin_activation, neurons))
-        if others:
-            raise ValueError(f"layer {depth} mixes activations, which a Sequential cannot")
-        sizes = len(neurons[0].w), len(neurons)
-        linear = torch.nn.utils.skip_init(torch.nn.Linear, *sizes, dtype=torch.float64)
-        weights = [[w.data for w in neuron.w] for neuron in neurons]
-        linear.weight.data = torch.tensor(weights, dtype=torch.float64)
-        linear.bias.data = torch.tensor([n.b.data for n in neurons], dtype=torch.float64)
-        parts += [linear] if nonlin == "linear" else [linear, activations[nonlin]()]
+    for stage in stages:
+        if isinstance(stage, Embedding):
+            table = torch.nn.Embedding.from_pretrained(tensor(stage.rows), freeze=False)
+            parts += [table, torch.nn.Flatten()]
+        elif isinstance(stage, Dropout):
+            parts.append(torch.nn.Dropout(stage.p).train(stage.training))
+        else:
+            parts += dense(stage)
     return torch.nn.Sequential(*parts)

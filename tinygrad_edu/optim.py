@@ -29,8 +29,8 @@ class Optimizer:
         if not self.params:
             raise ValueError("params is empty, so there is nothing to optimize")
         for p in self.params:
-            if not isinstance(p, Value) or p.inputs:
-                raise TypeError(f"params: expected leaf Values, got {p!r}")
+            if not isinstance(p, Value):
+                raise TypeError(f"params: expected Values, got {p!r}")
         self.lr = check_number("lr", lr)
         self.weight_decay = check_number("weight_decay", weight_decay)
         self.state: State = {}

@@ -1,14 +1,21 @@
 import math
 import random
+from unittest import mock
 
 import pytest
 from hypothesis import find, settings
 
-from benchmarks.gradcheck import planted
-from tinygrad_edu import MLP, Value, ops, primitive
+from tinygrad_edu import MLP, Value, primitive
 from tinygrad_edu.check import gradcheck, gradcheck_model, random_program
+from tinygrad_edu.check.programs import OPS
 from tinygrad_edu.check.strategies import mlps, programs
+from tinygrad_edu.engine import node
 from tinygrad_edu.losses import hinge
+
+
+def wrong_tanh(x):
+    t = math.tanh(x.data)
+    return node(t, "tanh", (x,), (1.001 * (1 - t * t),))
 
 
 def test_the_report_is_a_table():
@@ -88,8 +95,7 @@ def test_a_model_is_left_as_it_was_found():
     before = [(p.data, p.grad) for p in model.parameters()]
     report = gradcheck_model(model, [[0.5, -1], [2, 0]], [1, -1], hinge)
     assert report and report.rows[2].input == "layers[0].neurons[0].b"
-    with planted(ops.tanh, 1.001):
-        assert gradcheck(lambda: model([0.5, -1]) ** 2, model).op == "tanh"
+    assert gradcheck(lambda: wrong_tanh(model([0.5, -1])), model).op == "tanh"
     assert [(p.data, p.grad) for p in model.parameters()] == before
 
 
@@ -97,11 +103,11 @@ def test_random_programs_raise_no_false_alarm_and_cover_every_op():
     sample = [random_program(seed, max_steps=20) for seed in range(1500)]
     verdicts = [gradcheck(p, p.inputs).status for p in sample]
     assert "wrong" not in verdicts and verdicts.count("undecided") <= 0.05 * len(sample)
-    assert {step.op for p in sample for step in p.steps} == set(ops.OPS)
+    assert {step.op for p in sample for step in p.steps} == set(OPS)
 
 
 def test_a_failure_shrinks_to_a_few_lines_that_run(capsys):
-    with planted(ops.tanh, 1.001):
+    with mock.patch.object(Value, "tanh", wrong_tanh):
         program = find(
             programs(),
             lambda p: gradcheck(p, p.inputs).status == "wrong",

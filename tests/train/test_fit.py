@@ -7,7 +7,7 @@ import pytest
 from tinygrad_edu import MLP, Module, Value, datasets
 from tinygrad_edu.losses import cross_entropy, hinge, logistic, squared_error
 from tinygrad_edu.optim import SGD
-from tinygrad_edu.train import DivergenceError, fit, predict
+from tinygrad_edu.train import DivergenceError, fit, predict, pure
 
 both_engines = pytest.mark.parametrize("engine", ["scalar", "vectorized"])
 X = [[0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]
@@ -116,7 +116,7 @@ def test_bad_data_is_refused_before_the_first_step(X, y, loss, message, engine):
 
 def test_labels_are_checked_through_a_loss_of_ones_own():
     with pytest.raises(ValueError, match="y, row 1"):
-        fit(MLP(2, [1]), X, [1, 2, 0], loss=lambda out, y: 2 * hinge(out, 2 * y - 1))
+        fit(MLP(2, [1]), X, [1, 2, 0], loss=pure(lambda out, y: 2 * hinge(out, 2 * y - 1)))
 
 
 @both_engines
@@ -168,3 +168,22 @@ def test_toy_sets_are_seeded_and_need_a_hidden_layer(make):
         fit(model, X, y, loss=logistic, epochs=150)
         accuracies.append(np.mean(predict(model, X) * y > 0))
     assert accuracies[0] < 0.92 and accuracies[1] > 0.98
+
+
+@both_engines
+def test_patience_stops_early_and_keeps_the_best_weights(engine):
+    model = Constant()
+    options = {"optimizer": SGD([model.c], 0.25), "validation": (X, [6] * 3), "engine": engine}
+    history = fit(model, X, [8] * 3, loss=squared_error, patience=2, **options)
+    assert history.val_loss == [4, 0, 1, 2.25]  # c goes 4, 6, 7, 7.5
+    assert (model.c.data, history.best_epoch) == (6, 1)
+
+
+@both_engines
+def test_divergence_carries_the_history(engine):
+    model = Constant()
+    options = {"optimizer": SGD([model.c], 5.5), "epochs": 999, "engine": engine}
+    with pytest.raises(DivergenceError) as caught:
+        fit(model, X, [1] * 3, loss=squared_error, **options)
+    losses = caught.value.history.loss
+    assert losses[:3] == [1, 100, 10_000] and f"epoch {len(losses)}:" in str(caught.value)

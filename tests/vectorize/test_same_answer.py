@@ -1,11 +1,8 @@
 """The vectorizer never gives a different answer: it agrees, or it steps aside and says why."""
 
-import itertools
 import math
 import random
-import time
 import tracemalloc
-import types
 import weakref
 
 import numpy as np
@@ -13,13 +10,27 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from tinygrad_edu import MLP, Layer, Module, Neuron, Value, datasets, dot, primitive, softmax
+from tinygrad_edu import (
+    MLP,
+    Layer,
+    Module,
+    Neuron,
+    Value,
+    datasets,
+    dot,
+    logsumexp,
+    maximum,
+    pick,
+    primitive,
+    softmax,
+    where,
+)
 from tinygrad_edu.check.strategies import mlps, programs
 from tinygrad_edu.functional import grad
 from tinygrad_edu.homework.trials import is_fair
 from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD, Adagrad, Adam
-from tinygrad_edu.train import fit, predict
+from tinygrad_edu.train import fit, predict, pure
 from tinygrad_edu.vectorize import NotVectorizable
 
 X, Y = datasets.moons(24)
@@ -64,6 +75,7 @@ def test_random_networks(problem, optimizer, batch_size):
     assert (history.engine, history.redone) == ("vectorized", 0)
 
 
+@pure
 class Graph(Module):
     """Three copies of a random program. Each input is a parameter, data, or their sum."""
 
@@ -98,13 +110,13 @@ def test_random_graphs(program, kinds, optimizer, batch_size):
         assert assert_same(lambda: Graph(program, kinds), X, y, **options).engine == "vectorized"
 
 
+@pure
 class Net(Module):
     def __init__(self, forward):
         self.a, self.b = Layer(2, 3, "tanh", seed=0), Layer(3, 3, seed=1)
         self.out, self.scale = Neuron(3, False, seed=2), Value(0.5)
         self.forward = forward
-        self.rng, self.np_rng = random.Random(0), np.random.default_rng(0)
-        self.calls, self.log, self.temperature = 0, [], 1.0
+        self.log, self.temperature = [], 1.0
 
     def __call__(self, x):
         return self.out(self.forward(self, x, self.a(x)))
@@ -124,6 +136,20 @@ def erf(x):
 @primitive
 def clip(x):
     return (x, (1.0,)) if x < 0.5 else (0.5, (0.0,))
+
+
+@primitive
+def huber(x):
+    slope = np.clip(x, -0.3, 0.3)
+    return np.where(abs(x) < 0.3, x * x / 2, 0.3 * abs(x) - 0.045), (slope * np.ones_like(x),)
+
+
+@primitive
+def gate(x, z):
+    on, before = z > 0, x * 1
+    x *= on
+    x *= 2
+    return x * z, (2 * on * z, 2 * on * before)
 
 
 def by_closure(x):
@@ -154,6 +180,19 @@ VECTORIZABLE = {
     "features": lambda m, x, h: [h[0] * x[0] ** 2, Value(x[1]).sin(), 1 - abs(x[0]) / 2],
     "numpy": lambda m, x, h: np.array(h) * np.sin(np.array(x) - [1, 2])[0],
     "one scale": lambda m, x, h: [m.scale * z for z in h[:2]] + [m.scale.exp()],
+    "maximum": lambda m, x, h: [maximum(*h), maximum(h[0], 0.1), maximum(m.scale, h[1], x[0])],
+    "ties": lambda m, x, h: [maximum(z.relu(), 0, 2 * z.relu() - z.relu()) for z in h],
+    "where": lambda m, x, h: [where(z > m.scale * x[0], z * z, -z) for z in h],
+    "where on data": lambda m, x, h: [where((x[0] > 0) & (x[1] != 0), z, 2) for z in h],
+    "a comparison": lambda m, x, h: [z * (z > 0) + (x[0] <= x[1]) for z in h],
+    "pick": lambda m, x, h: pick([h, m.b(h), [1, m.scale, 3]], (x[0] > 0) + (x[1] > 0)),
+    "pick a weight": lambda m, x, h: pick([n.w for n in m.b.neurons], 2 * (x[0] > 0)),
+    "uneven lengths": lambda m, x, h: [logsumexp(h[:k]) + dot(h[:k], h[-k:]) for k in (1, 2, 3)],
+    "a flat piece": lambda m, x, h: [z.relu() ** 0.4 for z in h],
+    "a safe root": lambda m, x, h: [where(z > 0, z.relu().sqrt(), z) for z in h],
+    "numpy in a rule": lambda m, x, h: [*map(huber, h)],
+    "a rule that writes": lambda m, x, h: [gate(x[0], h[0]), gate(m.scale, h[1]), h[2]],
+    "a second derivative": lambda m, x, h: [grad(grad(lambda z: abs(z).softplus()))(z) for z in h],
     "a derivative": lambda m, x, h: grad(lambda z: sum(m.a(z)))([*map(Value, x)]) + h[:1],
 }
 
@@ -162,11 +201,6 @@ VECTORIZABLE = {
 def test_code_that_vectorizes(name):
     history = assert_same(lambda: Net(VECTORIZABLE[name]), X, Y, loss=hinge)
     assert (history.engine, history.reason, history.redone) == ("vectorized", "", 0)
-
-
-def counting(m, x, h):
-    m.calls += 1
-    return h if m.calls < 40 else h[::-1]
 
 
 def swallowing(m, x, h):
@@ -181,23 +215,42 @@ def assigning(m, x, h):
     return h
 
 
+def rounding(m, x, h):
+    try:
+        return h if round(x[0]) else h[::-1]
+    except Exception:
+        return h
+
+
+def clipping(m, x, h):
+    h[0].data = np.clip(h[0].data, -0.999, 0.999)
+    return h
+
+
+@primitive
+def in_place(x):
+    return (x if type(x) is float else np.multiply(x, 1, out=x)), (1.0,)
+
+
 SCALAR_ONLY = {
     "if on a Value": ("branches", lambda m, x, h: [z if z > 0 else -z for z in h]),
     "if on a parameter": ("branches", lambda m, x, h: h if m.scale > 0 else h[::-1]),
     "max": ("branches", lambda m, x, h: [max(h)] * 3),
-    "==": ("compares", lambda m, x, h: h[::-1] if 2 * x[0] == 2 * X[7, 0] else h),
+    "==": ("branches", lambda m, x, h: h[::-1] if 2 * x[0] == 2 * X[7, 0] else h),
     "index": ("index", lambda m, x, h: [h[int(x[0])]] * 3),
     "dict": ("dict", lambda m, x, h: {X[7, 0]: h[::-1]}.get(x[0], h)),
     ".data": (".data", lambda m, x, h: [z - h[0].data for z in h]),
     "math": ("float", lambda m, x, h: [z * math.sin(x[0]) for z in h]),
-    "isinstance": ("other numbers", lambda m, x, h: h if isinstance(x[0], float) else h[::-1]),
-    "random": ("random", lambda m, x, h: h if random.random() > 0.05 else h[::-1]),
-    "own generator": ("random", lambda m, x, h: [z * m.rng.random() for z in h]),
-    "numpy random": ("random", lambda m, x, h: h * np.random.rand(3)),
-    "numpy generator": ("random", lambda m, x, h: h * m.np_rng.random(3)),
-    "clock": ("clock", lambda m, x, h: h if time.time() > 0 else []),
-    "counter": ("attribute", counting),
-    "log": ("list", lambda m, x, h: m.log.append(h[0].data) or h),
+    "isinstance": (
+        "branches",
+        lambda m, x, h: h[::-1] if isinstance(x[0], float) and x[0] == X[7, 0] else h,
+    ),
+    "type": ("other numbers", lambda m, x, h: h if type(x[0]) is float else h[::-1]),
+    "round": ("plain float", rounding),
+    "clipped data": ("assigns", clipping),
+    "a library": ("TypeError", lambda m, x, h: h[::-1] if np.isnan(np.array(x)).any() else h),
+    "pick by a Value": ("computed from Values", lambda m, x, h: pick([h, h[::-1]], h[0] > 0)),
+    "a rule in place": ("cannot take arrays", lambda m, x, h: [*map(in_place, h)]),
     "bare except": ("branches", swallowing),
     "assignment": ("assigns", assigning),
     "math primitive": ("'erf' cannot take arrays", lambda m, x, h: [*map(erf, h)]),
@@ -224,33 +277,16 @@ def test_code_that_one_trace_would_get_wrong(name):
     ],
 )
 def test_losses_that_branch_on_the_target(loss):
-    assert assert_same(lambda: MLP(2, [3, 1], seed=0), X, Y, loss=loss).engine == "scalar"
-
-
-def test_state_outside_the_model_is_found_and_restored():
-    def run(engine):
-        settings, ticks, total = types.SimpleNamespace(n=0), itertools.count(), 0
-
-        def in_an_object(out, y):
-            settings.n += 1
-            return hinge(out, y) * (settings.n > 30)
-
-        def in_a_cell(out, y):
-            nonlocal total
-            total += 1
-            return hinge(out, y) * (total > 30)
-
-        losses = in_an_object, in_a_cell, lambda out, y: hinge(out, y) * (next(ticks) > 30)
-        return [train(MLP(2, [1], seed=0), X, Y, engine, loss=loss)[1] for loss in losses]
-
-    assert run("auto") == run("scalar")
+    assert assert_same(lambda: MLP(2, [3, 1], seed=0), X, Y, loss=pure(loss)).engine == "scalar"
 
 
 @pytest.mark.parametrize(
     ("change", "engine"),
     [
-        (lambda m: setattr(m, "temperature", 3.0), "scalar"),
-        (lambda m: setattr(m.a.neurons[0], "nonlin", "relu"), "scalar"),
+        (lambda m: setattr(m, "temperature", m.temperature + 1), "vectorized"),
+        (lambda m: setattr(m.a.neurons[0], "nonlin", "relu"), "vectorized"),
+        (lambda m: setattr(m, "scale", Value(3.0)), "vectorized"),
+        (lambda m: setattr(m, "forward", lambda m, x, h: [max(h)] * 3), "scalar"),
         (lambda m: setattr(m.scale, "data", 2.0), "vectorized"),
         (lambda m: m.log.append("unrelated"), "vectorized"),
     ],
@@ -263,14 +299,91 @@ def test_changes_between_epochs(change, engine):
         return models[-1]
 
     history = assert_same(make, X, Y, loss=hinge, callback=lambda *_: change(models[-1]))
-    assert history.engine == engine and ("epoch 1" in history.reason) == (engine == "scalar")
+    assert (history.engine, history.redone) == (engine, 0)
 
 
-def test_a_change_to_a_plain_mlp_between_epochs():
-    model = MLP(2, [2, 1], seed=0)
-    neuron = model.layers[0].neurons[0]
-    history = fit(model, X, Y, loss=hinge, callback=lambda *_: setattr(neuron, "nonlin", False))
-    assert history.engine == "scalar"
+@pytest.mark.parametrize(
+    ("change", "engine"),
+    [
+        (lambda m, settings: setattr(m.layers[0].neurons[0], "nonlin", False), "vectorized"),
+        (lambda m, settings: m.layers[1].neurons[0].w.reverse(), "vectorized"),
+        (lambda m, settings: settings.update(weight=settings["weight"] + 1), "vectorized"),
+        (lambda m, settings: settings.update(power=settings["power"] + 1), "vectorized"),
+        (lambda m, settings: setattr(m.layers[0].neurons[0], "nonlin", abs), "scalar"),
+    ],
+)
+@pytest.mark.parametrize("when", [0, 2])
+def test_changes_to_a_plain_mlp_and_its_loss(change, engine, when):
+    models, settings = [], {}
+
+    def make():
+        settings.update(weight=1, power=2)
+        models.append(MLP(2, [2, 1], "tanh", seed=0))
+        return models[-1]
+
+    @primitive
+    def bent(x):
+        return x ** settings["power"], (settings["power"] * x ** (settings["power"] - 1),)
+
+    loss = pure(lambda out, y: settings["weight"] * bent(hinge(out, y) / 2))
+    options = {"callback": lambda e, _: e == when and change(models[-1], settings), "epochs": 5}
+    assert assert_same(make, X, Y, loss=loss, **options).engine == engine
+
+
+def test_a_callback_that_changes_the_optimizer():
+    optimizers = []
+
+    def make(parameters):
+        optimizers.append(SGD(parameters, 0.1))
+        return optimizers[-1]
+
+    def callback(epoch, history):
+        optimizers[-1].momentum = 0.9
+        if epoch == 1:
+            optimizers[-1].params = optimizers[-1].params[::-1]
+
+    options = {"optimizer": make, "callback": callback, "loss": hinge}
+    assert assert_same(lambda: MLP(2, [2, 1], seed=0), X, Y, **options).engine == "vectorized"
+
+
+def test_a_batch_that_only_scalars_can_do_is_redone_and_counted():
+    def forward(m, x, h):
+        return [where(x[0] != X[17, 0], (z - z + (x[0] - X[17, 0]) ** 2).sqrt(), z) for z in h]
+
+    history = assert_same(lambda: Net(forward), X, Y, loss=hinge)
+    assert (history.engine, history.redone) == ("vectorized", 3)  # one batch in each epoch
+
+
+def test_extreme_logits_stay_on_arrays():
+    history = assert_same(lambda: MLP(2, [3], init=9000, seed=0), X, Y + 1, loss=cross_entropy)
+    assert history.loss[0] > 700 and history.redone == 0
+
+
+def test_no_rule_writes_to_the_users_data():
+    rows = X.copy()
+    fit(
+        Net(VECTORIZABLE["a rule that writes"]), rows, Y, loss=hinge, batch_size=None, shuffle=False
+    )
+    assert (rows == X).all()
+
+
+def chebyshev(m, x, h):
+    T = [1, x[0] / 2]
+    for _ in range(200):
+        T.append(x[0] * T[-1] - T[-2])
+    return [z * T[-1] for z in h]
+
+
+def test_arithmetic_on_inputs_is_traced_once_and_without_recursion():
+    assert assert_same(lambda: Net(chebyshev), X, Y, loss=hinge).engine == "vectorized"
+    neuron, rows = Neuron(1024, seed=0), np.random.default_rng(0).random((8, 1024))
+
+    @pure
+    def centred(x):
+        mean = sum(x) / len(x)
+        return neuron([number - mean for number in x])
+
+    assert predict(centred, rows, "vectorized") == pytest.approx(predict(centred, rows, "scalar"))
 
 
 def test_predict_follows_every_change_to_a_model_and_does_not_keep_it_alive():
@@ -301,6 +414,7 @@ def test_a_domain_error_is_the_same_and_leaves_the_same_weights():
 
 
 def test_ctrl_c_leaves_parameters_and_optimizer_at_the_last_whole_step():
+    @pure
     class Interrupted(Adam):
         def update(self, theta, g, state):
             if state["t"] == 7:
@@ -337,3 +451,8 @@ def test_memory_follows_the_batch_and_not_the_data():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 12e6  # the hidden layer for all rows at once would be 160 MB
+
+
+def test_the_code_shows_the_backward_pass_as_matrices():
+    lines = fit(MLP(2, [4, 1]), X, Y, loss=hinge, epochs=1).plan.code.splitlines()
+    assert {"v1 = W1 @ x", "d_v2 = W2.T @ d_v3", "d_W1 = d_v1 @ x.T"} <= set(lines)

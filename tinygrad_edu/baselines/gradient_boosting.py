@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import losses
 from ..engine import Value
-from ..support.checks import check_number
+from ..support.checks import check_count, check_number
 from ..support.tables import Array
 from ..train.step import DivergenceError, Loss
 from .boosting import Boosting
@@ -56,7 +56,10 @@ class GradientBoosting(Boosting):
         if self.step is not None:
             check_number("step", self.step, positive=True)
         self.losses_: list[float] = []  # the mean at the start of each round
-        self._slopes, self._blur = LossSlopes(self.loss, y), 0.0
+        calls = check_count("rounds", self.rounds) * (
+            1 if self.step else 10
+        )  # a search takes some 10
+        self._slopes, self._blur = LossSlopes(self.loss, y, calls), 0.0
         try:
             self.boost(X, y, self.rounds)
         except OverflowError as error:
@@ -66,12 +69,12 @@ class GradientBoosting(Boosting):
     def blurred_slopes(self, scores: Array) -> Array:
         """∂ℓ/∂ŷ, averaged over ±`_blur`."""
         if not self._blur:
-            return self._slopes(scores)[1]  # type: ignore[no-any-return]
-        below, above = (self._slopes(scores + shift)[0] for shift in (-self._blur, self._blur))
+            return self._slopes.at(scores)[1]  # type: ignore[no-any-return]
+        below, above = (self._slopes.at(scores + shift)[0] for shift in (-self._blur, self._blur))
         return (above - below) / (2 * self._blur)  # type: ignore[no-any-return]
 
     def downhill(self, scores: Array, y: Array) -> Array:
-        values, slopes = found = self._slopes(scores)
+        values, slopes = found = self._slopes.at(scores)
         if not np.isfinite(found).all():
             raise OverflowError("the loss or its gradient is not finite")
         self.losses_[len(self.stumps_) :] = [float(values.mean())]
@@ -110,11 +113,11 @@ class GradientBoosting(Boosting):
 
     def longest_way_down(self, scores: Array) -> float:
         """How far the scores would move, each on its own, until no loss falls any further."""
-        slopes = self._slopes(scores)[1]
+        slopes = self._slopes.at(scores)[1]
         down, pull = -np.sign(slopes), float(np.abs(slopes).sum())
 
         def remaining_pull(distance: float) -> float:
-            falling = np.minimum(self._slopes(scores + distance * down)[1] * down, 0)
+            falling = np.minimum(self._slopes.at(scores + distance * down)[1] * down, 0)
             return float(falling.sum()) + 1e-9 * pull
 
         return max(line_search(remaining_pull, -pull), 1e-50)

@@ -2,56 +2,43 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ..engine import Value
 from ..graph.gradients import gradients
+from ..support.examples import Block
+from ..support.pace import Pace
 from ..support.tables import Array
 from ..train.step import Loss, checked_loss
-from ..vectorize.guards import check_agreement, check_targets, strictly
-from ..vectorize.plan import Plan, as_columns
-from ..vectorize.snapshot import Snapshot
-from ..vectorize.trace import leaving_no_mark, trace
-from ..vectorize.unknown import NotVectorizable
+from ..vectorize.plan import Run
+from ..vectorize.purity import examine
+from ..vectorize.replay import Replay
 
 
-class LossSlopes:
-    """Called with scores, it returns two rows: ℓ(ŷᵢ, yᵢ) and ∂ℓ/∂ŷᵢ for each example."""
+class LossSlopes(Replay):
+    learns = "x"
 
-    def __init__(self, loss: Loss, y: Array) -> None:
-        self.loss, self.y = loss, y
-        self.plan: Plan | None = None
-        with suppress(NotVectorizable):
-            snapshot = Snapshot(loss)
-            traced = trace(lambda s, t: checked_loss(loss(Value(s), t)), [(), ()], [], snapshot)
-            check_targets(traced, np.zeros(len(y)), y, "y")
-            plan = Plan(traced, learns_from_x=True)
-            scores, targets = np.array([0.3, -0.7]), y[[0, -1]]
-            with leaving_no_mark(snapshot):
-                check_agreement(
-                    lambda: self.on_values(scores, targets),
-                    lambda: on_arrays(plan, scores, targets),
-                )
-            self.plan = plan
+    def __init__(self, loss: Loss, y: Array, calls: int) -> None:
+        super().__init__(lambda s, t: checked_loss(loss(Value(s), t)), [], "auto", examine(loss))
+        self.loss, self.y, self.rows, self.pace = loss, y, np.arange(len(y)), Pace(calls * len(y))
+        self.prepare(self.block(np.linspace(-0.7, 0.3, len(y))))
 
-    def __call__(self, scores: Array) -> Array:
-        if self.plan:
-            with suppress(FloatingPointError), strictly():
-                return on_arrays(self.plan, scores, self.y)
-        return self.on_values(scores, self.y)
+    def block(self, scores: Array) -> Block:
+        return Block(self.rows, (scores, self.y), ("scores", "y"))
 
-    def on_values(self, scores: Array, y: Array) -> Array:
+    def at(self, scores: Array) -> Array:
+        """Two rows: ℓ(ŷᵢ, yᵢ) and ∂ℓ/∂ŷᵢ for each example."""
+        return self(self.block(scores))
+
+    def on_arrays(self, runs: Iterator[Run], count: int) -> Array:
+        return np.hstack([np.stack([r.outputs[:, 0], r.gradient * len(r.outputs)]) for r in runs])
+
+    def on_scalars(self, examples: Iterable[list[Any]]) -> Array:
         def one(score: float, target: Any) -> tuple[float, float]:
             loss = checked_loss(self.loss(output := Value(score), target))
             return loss.data, gradients(loss).get(output, 0.0)
 
-        return np.array([*map(one, scores.tolist(), y.tolist())]).T
-
-
-def on_arrays(plan: Plan, scores: Array, y: Array) -> Array:
-    losses, values, local_grads = plan.forward(np.zeros(0), as_columns(scores), as_columns(y))
-    slopes = plan.backward(np.ones(losses.shape), values, local_grads)[1]
-    return np.concatenate([losses, np.zeros(losses.shape) if slopes is None else slopes])
+        return np.array([one(*example) for example in examples]).T

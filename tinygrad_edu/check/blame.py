@@ -10,8 +10,8 @@ import math
 from typing import NamedTuple
 
 from ..engine import Value, topological_order
-from ..graph.formulas import spell
 from ..graph.gradients import handed_back, has_closure, local_derivatives
+from ..support.spelling import spell
 from .differences import Estimate, estimate, is_elementary, rounding_in
 
 
@@ -34,7 +34,7 @@ def blame(root: Value, probes: list[Value], moved: Value, step: float) -> Findin
             continue
         rounding = max(map(rounding_in, (node, twins[0], twins[-1])))
         own = slopes[node] = estimate(node.data, [twin.data for twin in twins], step, rounding)
-        if not node.inputs and own.slope:
+        if not node.inputs and own.slope and node.role != "untaken":
             reason = f"the number {node.data:g} depends on the input but was cut from the graph"
             return Finding(True, reason + ", as by reading .data")
         edges = zip(local_derivatives(node), map(slopes.get, node.inputs), strict=True)
@@ -44,7 +44,7 @@ def blame(root: Value, probes: list[Value], moved: Value, step: float) -> Findin
         is_smooth = own.roughness <= 1e-4 * abs(own.slope) + own.noise and is_steady(node, twins)
         if not is_smooth or not all(map(math.isfinite, local_derivatives(node))):
             is_needless = live and is_smooth and own.slope and not math.isfinite(expected)
-            if is_needless and not is_elementary(node.op):  # in ours, that is overflow
+            if is_needless and not is_elementary(node):  # in ours, that is overflow
                 return Finding(True, f"the derivative of {call(node)} is {expected}", str(node.op))
             kink = kink or Finding(False, f"{call(node)} is at or near a kink or a pole")
         elif not kink and abs(expected - own.slope) > own.tolerance + inherited:

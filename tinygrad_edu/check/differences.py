@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .. import ops
 from ..engine import Value
 from ..graph.gradients import local_derivatives
+from ..graph.rules import rule_of
 
 EPSILON = sys.float_info.epsilon
 OFFSETS = -1.0, -0.5, 0.5, 1.0  # where the probes stand, in steps from the centre
@@ -55,14 +55,15 @@ def steps_for(x: float) -> list[float]:
     return [2.0 ** math.frexp(step)[1] / 2 for step in steps]
 
 
-def is_elementary(op: str) -> bool:
-    return isinstance(op, ops.Op) and op.rule.__module__ == ops.__name__ and op is not ops.logsumexp
+def is_elementary(node: Value) -> bool:
+    rule = rule_of(node)
+    return bool(rule and not rule.is_primitive and rule.name not in ("logsumexp", "cross_entropy"))
 
 
 def rounding_in(node: Value) -> float:
     """The most that computing this one node can be off by."""
     terms = zip(local_derivatives(node), node.inputs, strict=True)
     sizes = [abs(local * source.data) for local, source in terms]
-    if node.inputs and not is_elementary(node.op):
+    if node.inputs and not is_elementary(node):
         sizes.append(1.0)  # it may pass through numbers near 1, as log(1 + tiny) does
     return EPSILON * (abs(node.data) + sum(filter(math.isfinite, sizes))) + sys.float_info.min

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..engine import Value
-from ..graph.gradients import gradients, local_derivatives
+from ..graph.gradients import backpropagate, gradients, local_derivatives
 from ..graph.names import parameter_names
-from ..nn import as_inputs
+from ..ops import as_values
+from ..support.chance import rewound
+from ..support.columns import trained_names
 from ..support.console import for_console
+from ..support.numbers import one_example
 from .blame import Finding, blame
 from .differences import EPSILON, OFFSETS, Estimate, estimate, rounding_in, steps_for
 
@@ -77,7 +80,7 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
     """
     if hasattr(xs, "parameters"):
         return check_leaves(f, parameter_names(xs))
-    inputs = as_inputs(xs)
+    inputs = as_values(one_example(xs), "input")
     if any(x.inputs for x in inputs):
         raise ValueError("xs: expected numbers or leaf Values, got a computed Value")
     code = getattr(f, "__code__", None)
@@ -90,9 +93,10 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
 
 def gradcheck_model(model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value]) -> Report:
     """Check the gradient of the mean loss on (X, y) with respect to every parameter."""
-    from ..support.tables import as_examples
+    from ..support.examples import Examples  # NumPy is slow to import, and only this needs it
 
-    examples = list(zip(*(table.tolist() for table in as_examples(X, y)), strict=True))
+    data = Examples({"X": X, "y": y}, [trained_names(model), None])
+    examples = [example for block in data.blocks for example in block.examples()]
     return gradcheck(lambda: sum(loss(model(x), t) for x, t in examples) / len(examples), model)
 
 
@@ -101,7 +105,8 @@ def check_leaves(f: Callable[[], Any], names: dict[Value, str]) -> Report:
         raise ValueError("there are no inputs to check")
 
     def evaluate() -> Value:
-        result = f()
+        with rewound():  # so that dropout drops the same units every time
+            result = f()
         if isinstance(result, Iterable):
             raise TypeError("f must return one Value; check each output, or a sum of them")
         return result if isinstance(result, Value) else Value(result)
@@ -132,12 +137,7 @@ def total_rounding(grads: dict[Value, float]) -> float:
 
 def path_sizes(grads: dict[Value, float]) -> dict[Value, float]:
     """Each gradient if no two paths cancelled. Backprop's own rounding is relative to this."""
-    sizes = dict.fromkeys(grads, 0.0)
-    sizes[next(reversed(grads))] = 1.0
-    for node in reversed(grads):
-        for source, local in zip(node.inputs, local_derivatives(node), strict=True):
-            sizes[source] += sizes[node] * abs(local)
-    return sizes
+    return backpropagate(grads, lambda node: [*map(abs, local_derivatives(node))])
 
 
 def undecided(name: str, backprop: float, reason: str) -> Row:

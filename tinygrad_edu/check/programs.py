@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .. import engine
+from .. import ops as functions
 from ..engine import Value
-from ..graph.formulas import spell
-from ..graph.rules import rule_arguments
-from ..ops import OPS
+from ..graph.rules import METHODS, halves
+from ..support.spelling import spell
 
 LARGEST = 1e100  # squares of intermediates stay finite
+VECTORS = {"dot": 2, "logsumexp": 1}  # how many lists each takes
+OPS = [*METHODS, "**2", "**3", "**-1", "**0.5", *VECTORS, "maximum"]
+BINARY = "+", "-", "*", "/", "**", "maximum"
 
 Argument = int | float  # an int is an earlier variable's position; a float is a constant
 Pick = Callable[[int], int]  # pick(n) is one of 0 ... n-1, and 0 is the simplest choice
@@ -60,9 +62,9 @@ class Program:
         return [*lines, f"{names[-1]}.backward()"]
 
     def __repr__(self) -> str:
-        functions = sorted({op for op, _ in self.steps if op in OPS and OPS[op].vectors})
+        used = sorted({op for op, _ in self.steps if op in functions.__all__})
         grads = ", ".join(f"{name}.grad" for name in self.names[: len(self.inputs)])
-        imports = f"from tinygrad_edu import {', '.join(['Value', *functions])}"
+        imports = f"from tinygrad_edu import {', '.join(['Value', *used])}"
         return "\n".join([imports, *self.lines(), f"print({grads})"])
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
@@ -101,9 +103,10 @@ def source(op: Any, operands: Sequence[str]) -> str:
     """The Python for one step."""
     if callable(op):
         return spell(op.__name__, operands)
-    if OPS[op].vectors:
-        return spell(op, [f"[{', '.join(vector)}]" for vector in rule_arguments(OPS[op], operands)])
-    if op.isidentifier() and op not in ("neg", "abs"):
+    if op in VECTORS:
+        vectors = halves(operands) if VECTORS[op] == 2 else [operands]
+        return spell(op, [f"[{', '.join(vector)}]" for vector in vectors])
+    if METHODS.get(op) == op:
         return f"{operands[0]}.{op}()"
     return spell(op, operands)
 
@@ -118,7 +121,7 @@ def apply(op: Any, operands: Sequence[Any]) -> Any:
     if (op, len(operands)) not in COMPILED:
         names = [f"a{i}" for i in range(len(operands))]
         function = f"lambda {', '.join(names)}: {source(op, names)}"
-        COMPILED[op, len(operands)] = eval(function, dict(vars(engine)))
+        COMPILED[op, len(operands)] = eval(function, dict(vars(functions)))
     return COMPILED[op, len(operands)](*operands)
 
 
@@ -126,7 +129,7 @@ def arity(op: Any, length: int = 2) -> int:
     """How many operands the op takes, if each of its vectors has this length."""
     if callable(op):
         return len(inspect.signature(op).parameters)
-    return OPS[op].arity + OPS[op].vectors * (length - 1)
+    return VECTORS[op] * length if op in VECTORS else 2 if op in BINARY else 1
 
 
 def build_program(
@@ -140,7 +143,7 @@ def build_program(
     choices = list(OPS) if ops is None else list(ops)
     unknown = [op for op in choices if not callable(op) and op not in OPS]
     if unknown or not choices:
-        raise ValueError(f"ops: expected primitives or names among {list(OPS)}, got {unknown}")
+        raise ValueError(f"ops: expected primitives or names among {OPS}, got {unknown}")
     inputs = tuple(number() for _ in range(1 + pick(3)))
     values, steps = [Value(x) for x in inputs], []
     for _ in range(1 + pick(max_steps)):

@@ -8,7 +8,6 @@ import webbrowser
 from pathlib import Path
 
 from .. import MLP, Value, datasets
-from ..engine import PARAMETER
 from ..losses import logistic
 from ..optim import SGD, Adam
 from ..train import predict
@@ -20,9 +19,8 @@ from ..viz.plots.charts import plot_boundary, plot_loss
 
 def one_neuron() -> Value:
     x1, x2 = Value(1.5, label="x1"), Value(-2.0, label="x2")
-    w1, w2, b = (
-        Value(w, (), PARAMETER, name) for name, w in [("w1", 0.8), ("w2", 0.5), ("b", 0.3)]
-    )
+    w1, w2, b = Value(0.8, label="w1"), Value(0.5, label="w2"), Value(0.3, label="b")
+    w1.role = w2.role = b.role = "parameter"
     y = (w1 * x1 + w2 * x2 + b).tanh()
     loss = (y - 1) ** 2
     y.label, loss.label = "y", "loss"

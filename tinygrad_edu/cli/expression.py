@@ -10,11 +10,11 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-from ..engine import CONSTANT, Value
-from ..ops import OPS
+from ..engine import Value, leaf
+from ..graph import rules
 
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 2000, 100, 400
-FUNCTIONS = [name for name in OPS if hasattr(Value, name)] + ["abs"]
+FUNCTIONS = [*rules.FUNCTIONS, "abs"]
 OPERATORS: dict[type, Callable[[Any, Any], Value]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -41,7 +41,7 @@ def build_graph(words: list[str]) -> Value:
             case ast.Assign(targets=[ast.Name(id=name)], value=formula):
                 result = variables[name] = evaluate(formula, variables)
                 if not result.label:
-                    result.label, result.op = name, result.op if result.inputs else ""
+                    result.label, result.role = name, "input"
             case ast.Expr(value=formula) if statement is statements[-1]:
                 result = evaluate(formula, variables)
             case _:
@@ -94,7 +94,7 @@ def evaluate(node: ast.expr, variables: dict[str, Value], depth: int = 0) -> Val
 
     match node:
         case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-            return Value(number, (), CONSTANT)
+            return leaf(number, "constant")
         case ast.Name(id=name):
             if name not in variables:
                 raise ValueError(f"the variable {name} has no value; add one, such as {name}=1.5")
@@ -103,10 +103,10 @@ def evaluate(node: ast.expr, variables: dict[str, Value], depth: int = 0) -> Val
             return part(operand)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             x = part(operand)
-            return Value(-x.data, (), CONSTANT) if x.op is CONSTANT else -x
+            return leaf(-x.data, "constant") if x.role == "constant" else -x
         case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
             a, b = part(left), part(right)
-            is_fixed_power = isinstance(op, ast.Pow) and b.op is CONSTANT
+            is_fixed_power = isinstance(op, ast.Pow) and b.role == "constant"
             return OPERATORS[type(op)](a, b.data if is_fixed_power else b)
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=keywords):
             if name not in FUNCTIONS:

@@ -2,36 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from ..engine import Value
-from ..nn import members
+from ..support.holdings import Held, walk
 
 
 def role(node: Value) -> str:
     """One of "input", "parameter" and "constant" for a leaf; "result" for any other node."""
-    return "result" if node.inputs else getattr(node.op, "role", "input")
-
-
-def paths(holder: Any, inside: Callable[[Any], bool] = lambda _: True) -> Iterator[tuple[str, Any]]:
-    """Everything that a Module holds, each once, with a path such as "layers[0].neurons[1].b"."""
-    seen = {id(holder)}
-
-    def search(prefix: str, parent: Any) -> Iterator[tuple[str, Any]]:
-        for key, item in members(parent).items():
-            if id(item) not in seen:
-                seen.add(id(item))
-                is_attribute = isinstance(key, str) and not isinstance(parent, dict)
-                path = f"{prefix}.{key}".lstrip(".") if is_attribute else f"{prefix}[{key!r}]"
-                yield path, item
-                if not isinstance(item, Value) and inside(item):
-                    yield from search(path, item)
-
-    return search("", holder)
+    return "result" if node.inputs else "constant" if node.role == "untaken" else node.role
 
 
 def parameter_names(model: Any) -> dict[Value, str]:
     """Each parameter's path from the model, in the order of `parameters()`."""
-    found = {item: path for path, item in paths(model) if isinstance(item, Value)}
-    return {p: found.get(p, f"parameters()[{i}]") for i, p in enumerate(model.parameters())}
+    return {p: held.path for p, held in places_of(model.parameters(), walk(model)).items()}
+
+
+def places_of(parameters: Iterable[Value], holdings: Iterable[Held]) -> dict[Value, Held]:
+    found = {held.item: held for held in holdings if isinstance(held.item, Value)}
+    return {p: found.get(p) or Held(f"parameters()[{i}]", p) for i, p in enumerate(parameters)}

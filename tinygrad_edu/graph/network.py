@@ -5,16 +5,29 @@ from __future__ import annotations
 from typing import Any
 
 from ..engine import Value
+from ..layers import Dropout, Embedding, Sequential
 from ..nn import ACTIVATIONS, MLP, Layer, Neuron, activation
+from ..support.checks import activation_name
+
+Stage = list[Neuron] | Embedding | Dropout
+
+
+def stages_of(model: Any) -> list[Stage]:
+    """What the input passes through; nothing for a Module that is wired in its own way."""
+    if acts_as(model, MLP) or acts_as(model, Sequential):
+        parts = [*map(stages_of, model.layers)]
+        return [stage for part in parts for stage in part] if all(parts) else []
+    if acts_as(model, Embedding) or acts_as(model, Dropout):
+        return [model]
+    neurons = list(model.neurons) if acts_as(model, Layer) else [model]
+    return [neurons] if all(acts_as(neuron, Neuron) for neuron in neurons) else []
 
 
 def layers_of(model: Any) -> list[list[Neuron]]:
-    """The neurons, layer by layer; nothing for a Module that is wired in its own way."""
-    if acts_as(model, MLP) and all(acts_as(layer, Layer) for layer in model.layers):
-        layers = [layer.neurons for layer in model.layers]
-    else:
-        layers = [model.neurons if acts_as(model, Layer) else [model]]
-    return layers if all(acts_as(n, Neuron) for layer in layers for n in layer) else []
+    """The neurons, layer by layer, if they and dropout are all that there is."""
+    stages = [stage for stage in stages_of(model) if not isinstance(stage, Dropout)]
+    layers = [stage for stage in stages if isinstance(stage, list)]
+    return layers if len(layers) == len(stages) else []
 
 
 def acts_as(item: Any, kind: type) -> bool:
@@ -26,8 +39,8 @@ def parameters_of(neurons: list[Neuron]) -> list[Value]:
 
 
 def builtin_activation(neuron: Neuron) -> str:
-    function, _ = activation(neuron.nonlin)
-    for name, (builtin, _) in ACTIVATIONS.items():
+    function = activation(neuron.nonlin)
+    for name, builtin in ACTIVATIONS.items():
         if function is builtin:
             return name
     raise ValueError(
@@ -36,8 +49,17 @@ def builtin_activation(neuron: Neuron) -> str:
     )
 
 
-def check_untied(model: Any, layers: list[list[Neuron]]) -> None:
-    slots = [p for layer in layers for p in parameters_of(layer)]
+def name_of_activation(neuron: Neuron) -> str:
+    return activation_name(neuron.nonlin, ACTIVATIONS)
+
+
+def check_untied(model: Any) -> None:
+    slots: list[Value] = []
+    for stage in stages_of(model):
+        if isinstance(stage, list):
+            slots += parameters_of(stage)
+        elif isinstance(stage, Embedding):
+            slots += [p for row in stage.rows for p in row]
     if len(set(slots)) < len(slots):
         raise ValueError(
             "the network shares a weight between neurons, which cannot be carried over"

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..check.programs import Program, Step, arity, random_program, source
+from ..check.programs import OPS, VECTORS, Program, Step, arity, random_program, source
 from ..engine import Value
-from ..ops import OPS
 from .loading import TooSlow, contained
 from .robustness import ROBUSTNESS
 from .trials import Mismatch, close, is_fair, mismatch, run, seeded_hashes, shrink
@@ -118,7 +117,7 @@ class Examiner:
     def examine(self) -> None:
         """Causes come before effects, and a check whose groundwork failed is skipped."""
         for op in OPS:
-            if not OPS[op].vectors:
+            if op not in (*VECTORS, "maximum"):
                 if self.exists(op):
                     self.ops.append(op)
                 else:

@@ -37,3 +37,20 @@ def positions(given: Names, wanted: Names, what: str) -> list[int] | None:
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join([*(repr(str(name)) for name in names[:6]), *["..."] * (len(names) > 6)])
+
+
+def in_trained_order(row: Any, model: Any) -> list[Any]:
+    """One example as a list. A row of a DataFrame goes by its names."""
+    items = list(row)
+    names = [str(name) for name in row.index] if hasattr(row, "iloc") else None
+    order = positions(names, trained_names(model), "the row")
+    return [items[i] for i in order] if order else items
+
+
+def remember_names(model: Any, table: Any) -> None:
+    if (
+        trained_names(model) is None
+        and (names := column_names(table))
+        and hasattr(model, "__dict__")
+    ):
+        model.feature_names_in_ = tuple(names)

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and telling our own files from users'."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import shutil
 from pathlib import Path
 
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 PathLike = str | os.PathLike[str]
 
 
@@ -31,3 +32,7 @@ def write_file(path: PathLike, content: str | bytes) -> Path:
         cause = "a file stands where a folder is needed" if in_the_way else error.strerror
         raise type(error)(f"cannot write {path}: {cause}") from None
     return target
+
+
+def is_our_file(name: str) -> bool:
+    return name.startswith(PACKAGE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -15,13 +15,8 @@ from .columns import Names, column_names, positions
 Array = NDArray[Any]
 
 
-def as_examples(
-    X: Any, y: Any, prefix: str = "", x_names: Names = None, y_names: Names = None
-) -> tuple[Array, Array]:
-    """X and y as arrays with a row for each example. A single column of targets becomes flat."""
-    X, y = as_table(X, f"{prefix}X", x_names), flattened(as_table(y, f"{prefix}y", y_names))
-    check_lengths(X, y, prefix)
-    return X, y
+class Ragged(ValueError):
+    """Rows differ in length."""
 
 
 def as_labels(y: Any, names: Names = None) -> Array:
@@ -85,7 +80,7 @@ def refuse_ragged(rows: Any, name: str) -> NoReturn:
     first = next(shapes)
     for i, shape in enumerate(shapes, start=1):
         if shape != first:
-            raise ValueError(
+            raise Ragged(
                 f"{name} is ragged: row {i} has {math.prod(shape)} value(s), "
                 f"but row 0 has {math.prod(first)}"
             ) from None
@@ -100,7 +95,7 @@ def flattened(y: Array) -> Array:
     return y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
 
 
-def check_lengths(X: Array, y: Array, prefix: str = "") -> None:
+def check_lengths(X: Sized, y: Sized, prefix: str = "") -> None:
     if len(X) != len(y):
         raise ValueError(f"{prefix}X has {len(X)} rows but {prefix}y has {len(y)}")
 
@@ -116,4 +111,4 @@ def check_labels(labels: Array, check: Callable[[Any], object], name: str = "y")
 
 
 def data_in(values: Iterable[Any]) -> Array:
-    return np.array([value.data for value in values], dtype=float)
+    return np.array([value.data for value in values], float)

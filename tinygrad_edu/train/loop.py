@@ -1,31 +1,27 @@
-"""Mini-batch gradient descent, and predictions for a whole data set."""
+"""Mini-batch gradient descent."""
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from ..engine import Value
 from ..optim import Adam
+from ..support.chance import SEEDS, setting
 from ..support.checks import check_count, check_number
-from ..support.tables import Array, as_examples, as_table
-from .prediction import outputs
-from .step import Descent, DivergenceError, Loss
+from ..support.columns import Names, column_names, remember_names, trained_names
+from ..support.examples import Examples
+from ..support.interrupts import and_surely
+from ..support.numbers import assign
+from ..support.tables import Array
+from .history import History
+from .step import Descent, DivergenceError, Loss, check_model
 from .trainer import Trainer
-
-
-@dataclass
-class History:
-    loss: list[float] = field(default_factory=list)  # the mean over each epoch's examples
-    val_loss: list[float] = field(default_factory=list)  # after each epoch, if there is such data
-    engine: str = "scalar"  # or "vectorized"
-    reason: str = ""  # why "auto" chose the scalar engine
-    redone: int = 0  # batches that overflowed or left a domain on arrays, and ran as scalars
-    plan: Any = field(default=None, repr=False)  # print it to see the matrix form
 
 
 def fit(
@@ -44,6 +40,7 @@ def fit(
     callback: Callable[[int, History], Any] | None = None,
     engine: str = "auto",
     progress: bool | None = None,
+    patience: int | None = None,
 ) -> History:
     """Train `model` in place. Each epoch shuffles the rows and takes a step for each batch.
 
@@ -55,52 +52,82 @@ def fit(
     callback    `callback(epoch, history)` runs after each epoch, and returns True to stop
     engine      "auto", "scalar" or "vectorized"; all give the same answer
     progress    None shows a bar in terminals and notebooks
+    patience    stop after this many epochs with no new lowest loss, and keep the best weights
     """
-    X, y = as_examples(X, y)
-    y = y.copy()  # labels are checked once, so they must not change afterwards
+    check_model(model, loss)
+    data = Examples({"X": X, "y": y}, [trained_names(model), None])
+    held_out = checked_validation(
+        validation, trained_names(model) or column_names(X), column_names(y)
+    )
     epochs = check_count("epochs", epochs, least=0)
-    size = len(X) if batch_size is None else check_count("batch_size", batch_size)
-    if not callable(loss):
-        raise TypeError(f"loss: expected a function such as losses.hinge, got {loss!r}")
+    size = data.count if batch_size is None else check_count("batch_size", batch_size)
+    stopping = None if patience is None else EarlyStopping(check_count("patience", patience))
     optimizer = checked_optimizer(optimizer, model)
-    descent = Descent(model, loss, optimizer, X, y, checked_validation(validation, X, y))
-    history = History()
     rng = np.random.default_rng(seed)
 
-    with Trainer(descent, engine, history) as trainer, progress_bar(epochs, progress) as bar:
+    def run() -> None:
         for epoch in range(epochs):
             if schedule:
                 trainer.hand_over()
                 optimizer.lr = check_number(f"schedule({epoch})", schedule(epoch))
-            order = rng.permutation(len(X)) if shuffle else np.arange(len(X))
+            order = rng.permutation(data.count) if shuffle else np.arange(data.count)
             try:
-                history.loss.append(trainer.epoch(order, size) / len(X))
-                if descent.validation:
-                    history.val_loss.append(trainer.mean_loss(*descent.validation))
+                history.loss.append(trainer.epoch(order, size) / data.count)
+                if held_out:
+                    history.val_loss.append(trainer.validation_loss(held_out))
             except (DivergenceError, OverflowError) as error:
-                raise DivergenceError(
-                    f"training diverged in epoch {epoch}: {error}. Try a lower learning rate, "
-                    "or scale the inputs. The model holds the last finite parameters."
-                ) from error
+                raise diverged(error, epoch, history) from error
             if bar is not None:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
                 bar.update()
+            is_done = stopping is not None and stopping.is_due(history, trainer)
             if callback:
                 trainer.hand_over()
                 answer = callback(epoch, history)
-                if answer is True or answer is np.True_:
-                    break
+                is_done = is_done or answer is True or answer is np.True_
+            if is_done:
+                break
+
+    seeds = SEEDS.get() if seed is None else np.random.default_rng(seed).spawn(1)[0]
+    with setting(SEEDS, seeds):
+        trainer = Trainer(Descent(model, loss, optimizer), data, held_out, engine, epochs)
+        history = trainer.history
+        remember_names(model, X)
+        with progress_bar(epochs, progress) as bar:
+            and_surely(run, trainer.hand_over)
+    if stopping:
+        and_surely(lambda: None, stopping.restore_best)
     return history
 
 
-def predict(model: Callable[[Any], Any], X: Any, engine: str = "auto") -> Array:
-    """The model's output for each row: shape (n,) for a bare Value, (n, k) for a list of k."""
-    return outputs(model, as_table(X, "X"), engine)
+class EarlyStopping:
+    """It watches the validation loss if there is one, and otherwise the training loss."""
+
+    def __init__(self, patience: int) -> None:
+        self.patience, self.lowest = patience, math.inf
+        self.best: tuple[list[Value], Array] = [], np.zeros(0)
+
+    def is_due(self, history: History, trainer: Trainer) -> bool:
+        epoch, latest = len(history.loss) - 1, (history.val_loss or history.loss)[-1]
+        if latest < self.lowest:
+            self.lowest, self.best, history.best_epoch = latest, trainer.weights(), epoch
+        return epoch - (history.best_epoch or 0) >= self.patience
+
+    def restore_best(self) -> None:
+        parameters, theta = self.best
+        assign(parameters, theta.tolist())
+
+
+def diverged(cause: Exception, epoch: int, history: History) -> DivergenceError:
+    error = DivergenceError(
+        f"training diverged in epoch {epoch}: {cause}. Try a lower learning rate, "
+        "or scale the inputs. The model holds the last finite parameters."
+    )
+    error.history = history
+    return error
 
 
 def checked_optimizer(optimizer: Any, model: Any) -> Any:
-    if not callable(model) or not hasattr(model, "parameters"):
-        raise TypeError(f"model: expected a Module with __call__, got {type(model).__name__}")
     if optimizer is None:
         return Adam(model.parameters(), lr=0.01)
     if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
@@ -108,18 +135,12 @@ def checked_optimizer(optimizer: Any, model: Any) -> Any:
     return optimizer
 
 
-def checked_validation(validation: Any, X: Array, y: Array) -> tuple[Array, Array] | None:
+def checked_validation(validation: Any, *columns: Names) -> Examples | None:
     if validation is None:
         return None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise ValueError("validation: expected a pair (X, y)")
-    held_X, held_y = as_examples(validation[0], validation[1], "validation ")
-    for name, held, used in ("X", held_X, X), ("y", held_y, y):
-        if held.shape[1:] != used.shape[1:]:
-            raise ValueError(
-                f"validation {name} has rows of shape {held.shape[1:]}, expected {used.shape[1:]}"
-            )
-    return held_X, held_y.copy()
+    return Examples({"validation X": validation[0], "validation y": validation[1]}, columns)
 
 
 def progress_bar(epochs: int, wanted: bool | None) -> AbstractContextManager[Any]:

@@ -1,182 +1,164 @@
-"""The steps of `fit`, on arrays."""
+"""The steps of `fit`: on arrays for as long as that is right, and otherwise on scalars."""
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from ..engine import Value
-from ..graph.gradients import gradients
-from ..optim import Optimizer
+from ..optim import State
+from ..support.chance import rewound
+from ..support.examples import Block, Examples
 from ..support.tables import Array, data_in
-from ..vectorize.guards import check_agreement, check_engine, check_targets, strictly
-from ..vectorize.plan import Plan, as_columns
-from ..vectorize.snapshot import Snapshot
-from ..vectorize.trace import Trace, leaving_no_mark, trace
-from ..vectorize.unknown import NotVectorizable
-from .step import Descent, checked_loss
+from ..vectorize.plan import Plan
+from ..vectorize.replay import strictly
+from ..vectorize.trace import store
+from .history import History
+from .screening import screen
+from .step import Descent
+from .trainable import trainable
+from .watcher import Watcher
 
 GATHERED = 32_768  # numbers copied out of the data at once, unless one batch has more
 
 
 class Trainer:
-    """Takes the steps of a `Descent` on arrays for as long as that is right."""
+    def __init__(
+        self, descent: Descent, data: Examples, held_out: Examples | None, engine: str, epochs: int
+    ) -> None:
+        self.descent, self.data, self.history = descent, data, History()
+        self.watcher = Watcher(descent, data, held_out, engine)
+        self.pace = self.watcher.pace
+        self.pace.total = epochs * (data.count + (held_out.count if held_out else 0))
+        # The parameters, the optimizer's state and the gradient change in one assignment, so that
+        # Ctrl-C cannot part them. It is None while the Values are the ones that count.
+        self.current: tuple[Array, Any, Array | None] | None = None
+        if not self.take_over():
+            screen(descent, data, held_out)
 
-    def __init__(self, descent: Descent, engine: str, history: Any) -> None:
-        check_engine(engine)
-        self.descent, self.engine, self.history = descent, engine, history
-        self.plan: Plan | None = None
-        # Parameters, optimizer state and gradient change in one assignment, so Ctrl-C cannot
-        # part them. It is None while the Values are the ones that count.
-        self.current: Any = None
-        self.wants_plan = engine != "scalar"
+    def hand_over(self) -> None:
+        """Make the Values and the optimizer current, because user code is about to see them."""
+        if self.current is not None:
+            theta, state, g = self.current
+            if g is not None:
+                store(self.training.parameters, theta.tolist(), g.tolist())
+                self.descent.optimizer.state = copied(state)  # it may hold the plan's own `g`
+            self.current = None
 
-    def __enter__(self) -> Trainer:
-        return self
+    def take_over(self) -> bool:
+        """Whether arrays are still right. User code may have run, and changed anything."""
+        if self.current is None:
+            is_on, self.training = self.watcher.follow(), self.watcher.training
+            self.history.engine = "vectorized" if is_on else "scalar"
+            self.history.reason = self.training.reason
+            self.history.plan = self.training.plans.get(self.data.blocks[0].forms)
+            if is_on:
+                self.current = self.training.theta.copy(), self.descent.optimizer.state, None
+        return self.current is not None
 
-    def __exit__(self, *_: object) -> None:
-        self.hand_over()
+    def weights(self) -> tuple[list[Value], Array]:
+        if self.current:
+            return self.training.parameters, self.current[0]
+        parameters = trainable(self.descent.model, self.descent.optimizer)
+        return parameters, data_in(parameters)
 
     def epoch(self, order: Array, size: int) -> float:
         """A step for each batch of `size` rows, in this order. Returns the summed loss."""
         total, start = 0.0, 0
         while start < len(order):
-            if plan := self.take_over():
-                with suppress(FloatingPointError), strictly():
-                    for X, y in batches(self.descent.X, self.descent.y, order[start:], size):
-                        total += self.step(plan, X, y)
-                        start += size
-                    break
-                self.hand_over()  # the scalar engine decides what this batch gives or raises
-                self.history.redone += 1
-            total += self.descent.step(order[start : start + size])
-            start += size
+            if self.take_over():
+                first = start
+                try:
+                    with strictly():
+                        for loss in self.steps(order[start:], size):
+                            total += loss
+                            start += size
+                except FloatingPointError:
+                    self.hand_over()  # the scalar engine decides what this batch gives or raises
+                    self.history.redone += 1
+                self.pace.done += min(start, len(order)) - first
+            if start < len(order):
+                blocks = self.data.batch(order[start : start + size])
+                examples = chain.from_iterable(block.examples() for block in blocks)
+                total += self.descent.step(self.pace.timing(examples, self.training.why_slow))
+                start += size
         return total
 
-    def step(self, plan: Plan, X: Array, y: Array) -> float:
+    def steps(self, order: Array, size: int) -> Iterator[float]:
+        plan = self.training.plans.get(self.data.blocks[0].forms)
+        start = 0
+        if plan and len(self.data.blocks) == 1 and size <= plan.chunk and not plan.trace.draws:
+            try:
+                for loss in self.plain_steps(plan, order, size):
+                    yield loss
+                    start += size
+            except FloatingPointError:
+                pass  # the general way has more to try
+        for first in range(start, len(order), size):
+            rows = order[first : first + size]
+            with rewound(FloatingPointError):
+                summed = sum(map(self.training.arrays, self.data.batch(rows)))
+                loss = self.update(summed[-1], summed[:-1] / len(rows))  # type: ignore[index]
+            yield loss
+
+    def plain_steps(self, plan: Plan, order: Array, size: int) -> Iterator[float]:
+        """The usual case, with nothing between one batch's NumPy calls and the next one's."""
+        for X, y in batches(self.data.blocks[0], order, size):
+            run, ones = plan.run_for(X.shape[1]), np.ones(X.shape[1])
+            losses, g = run.outputs[:, 0], run.gradient
+            for inputs, targets in zip(X, y, strict=True):
+                run(inputs, targets)
+                yield self.update(ones.dot(losses), g)
+
+    def update(self, total: float, g: Array) -> float:
+        assert self.current is not None
         theta, state, _ = self.current
-        total, g = plan.loss_and_gradient(theta, X, y)
-        if (n := len(self.trained)) == len(theta):
-            theta, state = self.descent.optimizer.advance(theta, g, state)
+        advance, count = self.descent.optimizer.advance, len(self.watcher.trained)
+        if self.watcher.is_our_optimizer and count == len(theta):
+            theta, state = advance(theta, g, state)
         else:
-            moved, state = self.descent.optimizer.advance(theta[:n], g[:n], state)
-            theta = np.concatenate([moved, theta[n:]])
+            moved, state = advance(theta[:count].copy(), g[:count].copy(), copied(state))
+            theta = np.concatenate([moved, theta[count:]])
         if not math.isfinite(total + theta.dot(theta)):
             raise FloatingPointError
         self.current = theta, state, g
-        return total
+        self.training.theta[...] = theta
+        return float(total)
 
-    def mean_loss(self, X: Array, y: Array) -> float:
-        if plan := self.take_over():
-            with suppress(FloatingPointError), strictly():
-                parts = (map(as_columns, (X[rows], y[rows])) for rows in plan.chunks(len(X)))
-                total = sum(plan.forward(self.current[0], *part)[0].sum() for part in parts)
-                return float(total / len(X))
-            self.hand_over()
-        return self.descent.total_loss(X, y) / len(X)
-
-    def hand_over(self) -> None:
-        """Make the Values and the optimizer current, because user code is about to see them."""
-        if self.current is None:
-            return
-        theta, state, g = self.current
-        if g is not None:
+    def validation_loss(self, examples: Examples) -> float:
+        if self.take_over():
             try:
-                store(self.parameters, theta, g)
-            except KeyboardInterrupt:
-                store(self.parameters, theta, g)  # never leave half a model
-                raise
-            finally:
-                self.descent.optimizer.state = state
-        self.current = None
-
-    def take_over(self) -> Plan | None:
-        """The plan, if arrays are still right. User code may have run, and changed anything."""
-        if self.current is not None or not self.wants_plan:
-            return self.plan
-        try:
-            self.make_plan() if self.plan is None else self.check_unchanged()
-        except NotVectorizable as error:
-            if self.engine == "vectorized":
-                raise NotVectorizable(
-                    f"this model and loss cannot be vectorized: {error}"
-                ) from None
-            self.wants_plan, self.plan = False, None
-            self.history.engine, self.history.reason = "scalar", str(error)
-        else:
-            theta = data_in(self.parameters)
-            self.current = theta, self.descent.optimizer.state, None
-            self.history.engine = "vectorized"
-        self.history.plan = self.plan
-        return self.plan
-
-    def example_loss(self, x: Any, target: Any) -> Value:
-        return checked_loss(self.descent.loss(self.descent.model(x), target))
-
-    def trace(self) -> Trace:
-        descent = self.descent
-        self.snapshot = Snapshot(descent.model, descent.loss)
-        shapes = [descent.X.shape[1:], descent.y.shape[1:]]
-        return trace(self.example_loss, shapes, self.parameters, self.snapshot)
-
-    def make_plan(self) -> None:
-        descent = self.descent
-        if getattr(descent.optimizer.step, "__func__", None) is not Optimizer.step:
-            raise NotVectorizable("its optimizer has a step() of its own")
-        self.trained, self.parameters = descent.optimizer.params, descent.parameters()
-        self.traced = self.trace()
-        for name, X, y in descent.data_sets():
-            check_targets(self.traced, X, y, name)
-        plan = Plan(self.traced)
-        if self.snapshot.has_user_code:
-            self.compare_with_scalar(plan)
-        self.plan = plan
-
-    def compare_with_scalar(self, plan: Plan) -> None:
-        theta = data_in(self.parameters)
-
-        ends = self.descent.X[[0, -1]], self.descent.y[[0, -1]]
-
-        def on_arrays() -> Array:
-            total, g = plan.loss_and_gradient(theta, *map(as_columns, ends))
-            return np.append(g * 2, total)
-
-        def on_values(row: int) -> Array:
-            loss = self.example_loss(self.descent.X[row].tolist(), self.descent.y[row].tolist())
-            grads = gradients(loss)
-            return np.array([*(grads.get(p, 0.0) for p in self.parameters), loss.data])
-
-        with leaving_no_mark(self.snapshot):
-            check_agreement(lambda: on_values(0) + on_values(-1), on_arrays)
-
-    def check_unchanged(self) -> None:
-        same_parameters = self.descent.optimizer.params is self.trained
-        if same_parameters and not self.snapshot.has_user_code and not self.snapshot.changes():
-            return
-        same_parameters = same_parameters and self.descent.parameters() == self.parameters
-        if not same_parameters or self.trace() != self.traced:
-            raise NotVectorizable(f"it changed before epoch {len(self.history.loss)}")
+                total = sum(
+                    self.watcher.validation.arrays(block).sum() for block in examples.blocks
+                )
+                self.pace.done += examples.count
+                return float(total / examples.count)
+            except FloatingPointError:
+                self.hand_over()
+        parts = map(self.watcher.validation.scalars, examples.blocks)
+        return float(sum(loss for part in parts for loss in part.tolist()) / examples.count)
 
 
-def store(parameters: list[Value], theta: Array, g: Array) -> None:
-    for p, data, grad in zip(parameters, theta.tolist(), g.tolist(), strict=True):
-        p.data, p.grad = data, grad
+def copied(state: State) -> State:
+    return {key: copy.copy(item) for key, item in state.items()}
 
 
-def batches(X: Array, y: Array, order: Array, size: int) -> Iterator[tuple[Array, Array]]:
-    """Each batch as columns. Small ones are gathered together, which saves NumPy calls."""
-    span = size * max(1, GATHERED // (size * (X[0].size + y[0].size)))
-    for first in range(0, len(order), span):
-        rows = order[first : first + span]
-        inputs, targets = as_columns(take(X, rows)), as_columns(take(y, rows))
-        for start in range(0, len(rows), size):
-            yield inputs[:, start : start + size], targets[:, start : start + size]
+def batches(block: Block, order: Array, size: int) -> Iterator[list[Array]]:
+    """X and y with axes for batch, example and column. Small batches are gathered together."""
+    columns = sum(table[0].size for table in block.tables)
+    span, whole = size * max(1, GATHERED // (size * columns)), len(order) // size * size
+    parts = [(order[first : min(first + span, whole)], size) for first in range(0, whole, span)]
+    for rows, length in [*parts, (order[whole:], len(order) - whole)]:
+        if length:
+            yield [take(t, rows).reshape(-1, length, t[0].size) for t in block.tables]
 
 
 def take(table: Array, rows: Array) -> Array:
     # `take` is quicker, but would first copy all of a table in any other order, as DataFrames are.
-    return table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
+    found = table.take(rows, axis=0) if table.flags.c_contiguous else table[rows]
+    return found.astype(float, copy=False)

@@ -1,8 +1,11 @@
 """Scalar code at array speed: trace one example on the engine, then replay it on whole batches.
 
-Read `unknown` and `trace`, then `plan` and `operands`, then `trainer`.
+`purity` says whether one trace can stand for every example. `trace` takes it with `standins`, and
+gets each op's calculus from `formulas`. `fuse` and `groups` find the nodes that can go together,
+and `layout` gives them their rows. `kernels` turns each group into the NumPy calls of a `program`.
+`plan` holds the result, and `replay` runs it with the scalar engine as the judge.
 """
 
-from .unknown import NotVectorizable
+from .stop import NotVectorizable
 
 __all__ = ["NotVectorizable"]

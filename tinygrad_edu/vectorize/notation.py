@@ -3,77 +3,89 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
 
-from .. import ops
-from ..graph.formulas import spell
-from ..support.tables import Array
-from .operands import Operand, Slice, Whole
-from .steps import MatrixStep, Step
+from ..support.spelling import spell
+from .groups import MATRIX
+from .layout import Layout, Operand, Source, Step
 
 LONGEST_FORMULA = 60
 
 
-def describe_plan(steps: list[Step], output: Operand, tables: int, constants: Array) -> str:
-    names = ["θ", *["x", "y"][:tables], "c"]
-    first_step = len(names)
-    sizes: dict[int, int] = {}
-    unwritten: set[int] = set()  # steps whose formula may still go inside the next one's
-    given: dict[object, str] = {}
-    counts: Counter[str] = Counter()
-    lines, shapes = [], []
+class Notation:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.names = {source: source.name for source in layout.sources}
+        self.unwritten: set[Source] = set()  # its formula may still go inside the next one's
+        operands = [layout.output, *(x for step in layout.steps for x in step.operands)]
+        self.readers = Counter(piece.source for x in operands for piece in x.pieces)
+        self.given: dict[bytes, str] = {}
+        self.counts: Counter[str] = Counter()
+        self.lines: list[str] = []
+        self.shapes: list[str] = []
 
-    def fresh(letter: str) -> str:
-        counts[letter] += 1
-        return f"{letter}{counts[letter]}"
+    def fresh(self, letter: str) -> str:
+        self.counts[letter] += 1
+        return f"{letter}{self.counts[letter]}"
 
-    def write(source: int) -> str:
-        if source in unwritten:
-            unwritten.remove(source)
-            formula, names[source] = names[source], fresh("h")
-            lines.append(f"{names[source]} = {formula}")
-        return names[source]
+    def written(self, source: Source) -> str:
+        if source in self.unwritten:
+            self.unwritten.remove(source)
+            formula, self.names[source] = self.names[source], self.fresh("h")
+            self.lines.append(f"{self.names[source]} = {formula}")
+        return self.names[source]
 
-    def name(operand: Operand, letter: str, shape: str, inline: bool) -> str:
-        rows: Any
-        if isinstance(operand, Slice):
-            sources, rows = [operand.source], operand.rows
-            key: object = (rows.start, rows.stop, operand.size)
-        else:
-            sources, rows = [piece[0] for piece in operand.pieces], operand.pieces[0][2]
-            key = operand.pieces[0][2].tobytes()
-        if sources == [0]:
-            if key not in given:
-                given[key] = fresh(letter)
-                shapes.append(f"{given[key]}: {shape}")
-            return given[key]
-        if sources == [first_step - 1]:
-            distinct = set(constants[rows].ravel().tolist())
-            return f"{distinct.pop():g}" if len(distinct) == 1 else fresh(letter.replace("p", "c"))
-        if isinstance(operand, Whole) and inline and len(names[sources[0]]) < LONGEST_FORMULA:
-            return names[sources[0]]
-        if not isinstance(operand, Slice):
-            parts = ", ".join(f"{write(source)}[…]" for source in sources)
-            return f"[{parts}]" if len(sources) > 1 else parts
-        if isinstance(operand, Whole) or sizes.get(operand.source) == operand.size:
-            return write(operand.source)
-        span = rows.start if operand.size == 1 else f"{rows.start}:{rows.stop}"
-        return f"{write(operand.source)}[{span}{f':{rows.step}' if rows.step > 1 else ''}]"
+    def name(
+        self, operand: Operand, letter: str = "p", shape: str = "", inline: bool = True
+    ) -> str:
+        if not operand.pieces:
+            assert operand.constants is not None
+            is_one_number = len(set(operand.constants.tolist())) == 1
+            return f"{operand.constants[0]:g}" if is_one_number else self.fresh("c")
+        if len(operand.pieces) > 1:
+            return f"[{', '.join(f'{self.written(piece.source)}[…]' for piece in operand.pieces)}]"
+        source, rows = operand.pieces[0].source, operand.pieces[0].rows
+        if source is self.layout.theta:
+            if rows.tobytes() not in self.given:
+                self.given[rows.tobytes()] = self.fresh(letter)
+                self.shapes.append(f"{self.given[rows.tobytes()]}: {shape or operand.size}")
+            return self.given[rows.tobytes()]
+        span = operand.span
+        if not span or span.start > 0 or span.stop < source.size:
+            part = (
+                "…"
+                if not span
+                else span.start
+                if operand.size == 1
+                else f"{span.start}:{span.stop}"
+            )
+            return f"{self.written(source)}[{part}]"
+        is_short = len(self.names[source]) < LONGEST_FORMULA
+        return (
+            self.names[source]
+            if inline and is_short and self.readers[source] == 1
+            else self.written(source)
+        )
 
-    for step in steps:
-        if isinstance(step, MatrixStep):
-            w = name(step.operands[0], "W", f"{step.shape[0]}×{step.inputs}", inline=False)
-            x = name(step.operands[1], "p", "", inline=False)
-            formula = f"sum({x})" if w == "1" and step.shape[0] == 1 else f"{w} @ {x}"
-            if step.has_bias:
-                formula += f" + b{w[1:]}" if w.startswith("W") else " + c"
-        else:
-            parts = [name(x, "p", str(x.size), inline=True) for x in step.operands]
-            is_sum = step.op is ops.add  # nothing binds looser, so its terms need no brackets
-            formula = " + ".join(parts) if is_sum else spell(step.op, parts)
-        sizes[len(names)] = step.size
-        unwritten.add(len(names))
-        names.append(formula)
-    result = name(output, "p", str(output.size), inline=True)
-    lines.append(f"{'loss' if tables == 2 else 'output'} = {result}")
-    return "\n".join([*lines, f"# {', '.join(shapes)}"] if shapes else lines)
+    def formula(self, step: Step) -> str:
+        if step.op is MATRIX:
+            w, x = step.operands
+            piece = x.only_piece
+            has_bias = bool(
+                piece and piece.rows[-1] >= piece.source.size and piece.source.tail[0] == 1
+            )
+            weights = self.name(w, "W", f"{w.shape[0]}×{w.shape[1] - has_bias}", inline=False)
+            return f"{weights} @ {self.name(x, inline=False)}" + f" + b{weights[1:]}" * has_bias
+        parts = [self.name(x) for x in step.operands]
+        # Nothing binds looser than a sum, so its terms need no brackets.
+        return " + ".join(parts) if step.op.name == "+" else spell(step.op.name, parts)
+
+
+def describe(layout: Layout) -> str:
+    notation = Notation(layout)
+    for step in layout.steps:
+        notation.names[step.result] = notation.formula(step)
+        notation.unwritten.add(step.result)
+    result = notation.name(layout.output)
+    has_target = any(table.name == "y" for table in layout.tables)
+    lines = [*notation.lines, f"{'loss' if has_target else 'output'} = {result}"]
+    return "\n".join([*lines, f"# {', '.join(notation.shapes)}"] if notation.shapes else lines)

@@ -1,190 +1,146 @@
-"""A trace regrouped into a few array steps, and replayed forward and backward on a batch."""
+"""A trace regrouped into a few array steps, and run forward and backward on a batch."""
 
 from __future__ import annotations
 
-import itertools
-from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from .. import ops
-from ..graph.rules import rule_arguments
+from ..support.chance import rewound
+from ..support.checks import require
+from ..support.console import for_console
+from ..support.examples import Block
 from ..support.tables import Array
-from .fuse import fuse_sums
-from .notation import describe_plan
-from .operands import Arrays, Operand, Slice, Weights, Whole, filled
-from .steps import MatrixStep, Step, VectorStep
-from .trace import Node, Trace
+from .kernels import kernel
+from .layout import Layout
+from .notation import describe
+from .program import Program, Slot
+from .trace import Trace
 
-CHUNK = 60_000  # numbers held at once when only evaluating
+CHUNK = 60_000  # numbers in a program's arrays, past which more than 256 examples are split
+LARGEST = 4_000_000  # and past which fewer are
+MOST_PROGRAMS = 8  # sizes of batch for which a plan keeps its arrays
 
 
-class Group(NamedTuple):
-    op: ops.Op
-    members: list[int]
-    operands: list[Array]  # node numbers, for each argument of the rule
-    is_matrix: bool = False
-    has_bias: bool = False
+class Run:
+    """A plan's calls for one size of batch."""
+
+    def __init__(self, plan: Plan, batch: int, is_careful: bool) -> None:
+        layout, program = plan.layout, Program(plan.layout, plan.theta, batch)
+        self.is_careful, self.lines, self.shape = is_careful, program.lines, plan.trace.shape
+        # Each has a row for each example, as the data does.
+        self.inputs = [program.body(table).array.T for table in layout.tables]
+        given = len(plan.trace.tables)
+        self.draws = list(zip(plan.trace.draws, self.inputs[given:], strict=True))
+        del self.inputs[given:]
+
+        backwards = [kernel(program, step, is_careful) for step in layout.steps]
+        self.outputs = program.read(layout.output, batch).array.T
+        self.forward, program.calls = program.calls, []
+        if plan.learns:
+            upstream = program.new(1, batch, letter="d")
+            upstream.name, upstream.array[:] = "1/batch", 1 / batch  # the gradient is of the mean
+            program.hand_back(layout.output, batch, upstream)
+            if layout.output.span:  # nothing else writes there, so once is enough
+                for call in program.calls:
+                    call()
+                program.calls = []
+            for step, backward in zip(layout.steps[::-1], backwards[::-1], strict=True):
+                if step.result in program.grads:
+                    grad = program.grads[step.result]
+                    backward(Slot(grad.name, grad.array[: step.result.size]))
+            wanted = layout.theta if plan.learns == "θ" else layout.tables[0]
+            self.gradient = program.grad(wanted).array[: wanted.size].reshape(-1)
+        self.backward = program.calls
+
+    def __call__(self, *tables: Array) -> None:
+        """Fill `outputs` and `gradient`. Run it `strictly`: trouble must raise."""
+        for target, table in zip(self.inputs, tables):  # noqa: B905
+            target[...] = table
+        for draws, target in self.draws:
+            target[...] = draws.source().random(target.shape)
+        for call in self.forward:
+            call()
+        if not self.is_careful:
+            for call in self.backward:
+                call()
+        elif self.backward:
+            with np.errstate(all="ignore"):  # a flat piece further on may stop an inf or a NaN
+                for call in self.backward:
+                    call()
+            if not np.isfinite(self.gradient).all():
+                raise FloatingPointError
 
 
 class Plan:
-    """Its arrays are the parameters, each table of data, the constants, then each step's result."""
+    """Print it for the forward pass in matrix notation. `code` has every call of both passes."""
 
-    def __init__(self, trace: Trace, learns_from_x: bool = False) -> None:
-        nodes = fuse_sums(trace)
-        constants = {number: node for number, node in nodes.items() if isinstance(node, float)}
-        self.constants = np.array([*constants.values()]).reshape(-1, 1)
-        groups = group_nodes(trace, nodes)
-
-        edges = np.cumsum([0, trace.parameters, *trace.columns])
-        arrays = [np.arange(*span) for span in itertools.pairwise(edges)]
-        arrays += [np.array(m, dtype=int) for m in ([*constants], *(g.members for g in groups))]
-        layout = Layout(arrays, [*(x for g in groups for x in g.operands), np.array(trace.outputs)])
-        layout.varies += [False, *[True] * len(trace.columns), False]
-        layout.learns += [True, learns_from_x, *[False] * len(trace.columns)]
-
-        self.first_step = len(layout.varies)
-        self.steps: list[Step] = []
-        for group in groups:
-            step = make_step(group, layout)
-            self.steps.append(step)
-            layout.varies.append(step.varies)
-            layout.learns.append(bool(step.learning))
-        self.output = layout.operand(np.array(trace.outputs))
-        self.rows = sum(trace.columns) + sum(step.size for step in self.steps)  # for each example
-        self.text = describe_plan(self.steps, self.output, len(trace.columns), self.constants)
-        self.reversed_steps = [
-            (position, step)
-            for position, step in enumerate(self.steps, self.first_step)
-            if step.learning
-        ][::-1]
+    def __init__(self, trace: Trace, theta: Array, learns: str = "", outputs: Any = None) -> None:
+        self.trace, self.theta, self.learns = trace, theta, learns
+        self.layout = Layout(trace, outputs or trace.outputs, learns)
+        self.is_careful = False
+        self.runs: dict[tuple[int, bool], Run] = {}
+        rows = sum(x.size for step in self.layout.steps for x in step.operands if x.varies)
+        self.chunk = max(16, min(256, LARGEST // (rows + 1)), CHUNK // (rows + 1))
 
     def __repr__(self) -> str:
-        return self.text
+        return for_console(describe(self.layout))
 
-    def chunks(self, count: int) -> list[slice]:
-        """Batches that cover `count` examples in bounded memory."""
-        size = max(64, CHUNK // self.rows)
-        return [slice(start, start + size) for start in range(0, count, size)]
+    @property
+    def code(self) -> str:
+        return for_console("\n".join(Run(self, 2, is_careful=False).lines))
 
-    def forward(self, theta: Array, *tables: Array) -> tuple[Array, Arrays, Arrays]:
-        """The outputs, every array and every local derivative. Each example is a column."""
-        values: Arrays = [theta[:, None], *tables, self.constants]
-        local_grads: Arrays = [None] * len(values)
-        for step in self.steps:
-            value, local = step.forward(values)
-            values.append(value)
-            local_grads.append(local)
-        out = self.output.read(values)
-        if not self.output.varies:
-            out = out.repeat(tables[0].shape[1], axis=1)
-        return out, values, local_grads
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"runs": {}}  # a copy's arrays would no longer be views of each other
 
-    def backward(self, upstream: Array, values: Arrays, local_grads: Arrays) -> Arrays:
-        """The gradient of each array. The first is that of the parameters."""
-        grads: Arrays = [None] * len(values)
-        grads[0] = np.zeros(values[0].shape)
-        if self.output.learns:
-            self.output.add_grad(upstream, values, grads)
-        for position, step in self.reversed_steps:
-            if grads[position] is not None:
-                step.backward(grads[position], local_grads[position], values, grads)
-        return grads
+    def run_for(self, batch: int) -> Run:
+        key = batch, self.is_careful
+        self.runs[key] = run = self.runs.pop(key, None) or Run(self, *key)
+        if len(self.runs) > MOST_PROGRAMS:
+            del self.runs[next(iter(self.runs))]
+        return run
 
-    def loss_and_gradient(self, theta: Array, X: Array, y: Array) -> tuple[float, Array]:
-        """The batch's summed loss, and the gradient of its mean loss."""
-        losses, values, local_grads = self.forward(theta, X, y)
-        grads = self.backward(filled(X.shape[1], 1 / X.shape[1]), values, local_grads)
-        return float(np.add.reduce(losses[0])), grads[0].ravel()
+    def __call__(self, tables: Sequence[Array]) -> Run:
+        run = self.run_for(len(tables[0]))
+        run(*[table.reshape(len(table), -1) for table in tables])
+        return run
 
+    @cached_property
+    def checked(self) -> Callable[[Sequence[Array]], Array]:
+        """What the losses and `pick` asked to have checked, for each row."""
+        numbers = [number for number, _ in self.trace.checks]
+        columns = [number for table in self.trace.tables for number in table]
+        if set(columns).issuperset(numbers):
+            chosen = np.array(numbers) - columns[0]
+            return lambda tables: as_columns(tables, chosen)
+        plan = Plan(self.trace, self.theta, outputs=numbers)
+        return lambda tables: plan(tables).outputs
 
-def as_columns(rows: Array) -> Array:
-    return rows.reshape(len(rows), -1).T.astype(float, copy=False)
-
-
-def group_nodes(trace: Trace, nodes: dict[int, Node | float]) -> list[Group]:
-    """Nodes with the same op at the same depth cannot depend on each other, so they go together."""
-    varying = set(range(trace.parameters, trace.first_node))
-    depths: dict[int, int] = {}
-    alike: dict[Any, dict[int, list[Any]]] = defaultdict(dict)
-    for number, node in nodes.items():
-        if isinstance(node, float):
-            continue
-        earlier = [depths[i] for i in filter(depths.__contains__, node.inputs)]
-        depths[number] = 1 + max(earlier, default=0)
-        arguments = rule_arguments(node.op, node.inputs)
-        varies = not varying.isdisjoint(node.inputs)
-        if varies:
-            varying.add(number)
-        if node.op is ops.dot and varying.isdisjoint(arguments[1]):
-            arguments.reverse()  # weights first
-        is_matrix = node.op is ops.dot and varies and varying.isdisjoint(arguments[0])
-        alike[depths[number], node.op.rule, len(node.inputs), varies, is_matrix][number] = arguments
-
-    groups = []
-    for key, members in sorted(alike.items(), key=lambda item: item[0][0]):
-        op = nodes[next(iter(members))].op  # type: ignore[union-attr]
-        if key[-1]:
-            groups += matrix_groups(members, nodes)
-        else:
-            operands = [np.array(column).T for column in zip(*members.values(), strict=True)]
-            groups.append(Group(op, [*members], operands))
-    return groups
+    def check(self, block: Block) -> None:
+        """Refuse a label or an index that is out of range, and name its row."""
+        if not self.trace.checks:
+            return
+        ranges = [(allowed.start, allowed.stop, allowed.step) for _, allowed in self.trace.checks]
+        start, stop, step = np.array(ranges).T
+        for part in block.chunks(max(self.chunk, 1024)):
+            with np.errstate(all="ignore"), rewound():
+                found = self.checked(part.tables)
+                is_allowed = (found >= start) & (found < stop) & ((found - start) % step == 0)
+            if not is_allowed.all():
+                row, column = np.argwhere(~is_allowed)[0]
+                (number, allowed), complaint = [*self.trace.checks.items()][column]
+                table = 0 if number in self.trace.tables[0] else -1
+                with part.naming(row, table):
+                    require(found[row, column].item(), allowed, complaint)
 
 
-def matrix_groups(dots: dict[int, list[Any]], nodes: dict[int, Node | float]) -> list[Group]:
-    by_input: dict[Any, list[int]] = defaultdict(list)
-    for number, (_, x) in dots.items():
-        by_input[tuple(x)].append(number)
-    by_weights: dict[Any, list[Any]] = defaultdict(list)
-    for x, members in by_input.items():
-        by_weights[tuple(tuple(dots[number][0]) for number in members)].append((x, members))
-    groups = []
-    for W, uses in by_weights.items():
-        inputs, members_by_use = zip(*uses, strict=True)
-        members = np.array(members_by_use).T.ravel().tolist()
-        has_bias = len(W[0]) > 1 and all(nodes.get(x[-1]) == 1.0 for x in inputs)
-        X = np.array(inputs).T[: len(W[0]) - has_bias]
-        groups.append(Group(ops.dot, members, [np.array(W), X], True, has_bias))
-    return groups
-
-
-def make_step(group: Group, layout: Layout) -> Step:
-    operands, size = [layout.operand(x) for x in group.operands], len(group.members)
-    if group.is_matrix:
-        return MatrixStep(group.op, operands, size, group.operands[0].shape, group.has_bias)
-    return (VectorStep if group.op.vectors else Step)(group.op, operands, size)
-
-
-class Layout:
-    """The array and the row that hold each node."""
-
-    def __init__(self, arrays: list[Array], operands: list[Array]) -> None:
-        self.sizes = [len(members) for members in arrays]
-        self.source, self.row = np.zeros((2, 1 + np.concatenate(arrays).max()), dtype=int)
-        for source, members in enumerate(arrays):
-            self.source[members], self.row[members] = source, np.arange(len(members))
-        every_read = np.concatenate([x.ravel() for x in operands])
-        self.reads = np.bincount(every_read, minlength=len(self.source))
-        self.varies: list[bool] = []
-        self.learns: list[bool] = []
-
-    def operand(self, numbers: Array) -> Operand:
-        """The cheapest way to read these nodes."""
-        sources, rows = self.source[numbers], self.row[numbers]
-        source, flat = int(sources.flat[0]), rows.ravel()
-        varies, learns, size = self.varies[source], self.learns[source], self.sizes[source]
-        if (sources == source).all():
-            gap = int(flat[1] - flat[0]) if flat.size > 1 else 1
-            if gap > 0 and (np.diff(flat) == gap).all():
-                kind = Slice
-                if (self.reads[numbers] == 1).all():
-                    if source == 0 and gap == 1:
-                        kind = Weights
-                    elif flat.size == size:
-                        kind = Whole
-                span = slice(int(flat[0]), int(flat[-1]) + 1, gap)
-                return kind(source, span, flat.size, varies, learns)
-        varies = any(self.varies[source] for source in np.unique(sources))
-        return Operand(sources, rows, varies, self.learns)
+def as_columns(tables: Sequence[Array], chosen: Array) -> Array:
+    """Some columns of the tables, as if they stood side by side."""
+    out, first = np.empty((len(tables[0]), len(chosen))), 0
+    for table in tables:
+        here = (first <= chosen) & (chosen < first + table[0].size)
+        out[:, here] = table.reshape(len(table), -1)[:, chosen[here] - first]
+        first += table[0].size
+    return out

@@ -59,7 +59,9 @@ def test_clicking_a_node_and_predicting_first(visit):
     page.click("text=Backward")
     page.check("#predict")
     page.click("#n3")
-    assert page.text_content("#title") == "Back through v1" and "x**2" in page.text_content("#code")
+    assert page.text_content("#title") == "Back through v1" and "def __pow__" in page.text_content(
+        "#code"
+    )
     assert "-11" not in page.text_content("#graph") + page.text_content("#lines")
     page.click("#reveal")
     assert "1 + 1 × (-12) = -11" in page.text_content("#lines")

@@ -1,5 +1,11 @@
+import time
+
 import numpy as np
 import pytest
+from sklearn.datasets import load_iris
+from sklearn.multiclass import OutputCodeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 
 from tinygrad_edu import MLP, datasets
 from tinygrad_edu.baselines import AdaBoost, GradientBoosting, KernelRidge
@@ -37,3 +43,29 @@ def test_loss_curves():
 def test_the_wrong_number_of_columns():
     with pytest.raises(ValueError, match="needs 2 column"):
         plot_boundary(MLP(3, [1]), [[1, 2, 3]], [1])
+
+
+@pytest.mark.parametrize(
+    "model", [KNeighborsClassifier(), OutputCodeClassifier(SVC(), code_size=4, random_state=0)]
+)
+def test_an_estimator_with_no_decision_function_shows_every_class(model):
+    X, y = load_iris(return_X_y=True)
+    image = plot_boundary(model.fit(X[:, 2:], y), X[:, 2:], y).axes[0].images[0].get_array()
+    assert len(np.unique(image[..., :3].reshape(-1, 3), axis=0)) == 3
+
+
+def test_a_slow_model_is_asked_for_fewer_points_and_still_drawn_right():
+    asked = []
+
+    def slow(x):
+        asked.append(time.sleep(0.01))
+        return x[0] - 2 * x[1]
+
+    line = (
+        plot_boundary(slow, [[-1, -1], [1, 1]], [-1, 1])
+        .axes[0]
+        .collections[0]
+        .get_paths()[0]
+        .vertices
+    )
+    assert len(asked) < 200 and line[:, 0] == pytest.approx(2 * line[:, 1], abs=0.01)

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...engine import Value
-from ...graph.names import paths, role
-from ...graph.network import parameters_of
-from ...nn import Layer, Neuron, activation_name
+from ...graph.names import role
+from ...graph.network import name_of_activation, parameters_of
+from ...nn import Layer, Neuron
+from ...support.holdings import walk
 from ..style import counted, number, printable
 from .neurons import Call, places
 from .scene import Box, Grads, Link
@@ -24,7 +25,7 @@ def layer_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box]
     for place in places(model).values():
         neurons[place.layer].append(place.neuron)
     key_of: dict[Value, Key] = {}
-    for path, item in paths(model, inside=lambda x: not isinstance(x, Neuron)):
+    for path, item, _ in walk(model, enter=lambda x: not isinstance(x, Neuron)):
         if isinstance(item, Value):  # a parameter outside any neuron
             key_of[item] = "parameters", re.sub(r"\[\d+\]", "", path)
     for layer, members in neurons.items():
@@ -87,7 +88,7 @@ def summary_box(
     if kind == "layer":
         layer, box_role, code = neurons[which], "parameter", Layer.__call__
         parameters = parameters_of(layer)
-        nonlin = printable(activation_name(layer[0].nonlin))
+        nonlin = printable(name_of_activation(layer[0]))
         about = [
             f"{len(layer[0].w)} → {len(layer)}, {nonlin}",
             counted(len(parameters), "parameter"),

@@ -6,8 +6,8 @@ import itertools
 import math
 from typing import Any
 
-from ...graph.network import layers_of
-from ...nn import activation_name
+from ...graph.network import name_of_activation, stages_of
+from ...layers import Embedding
 from ..style import BLUE, RED, counted, number, printable
 from .source import ROLES, escape, new_graph
 
@@ -15,15 +15,20 @@ MOST_NEURONS = 16  # shown for each layer
 
 
 def network_dot(model: Any) -> str:
-    layers = layers_of(model)
+    stages = stages_of(model)
+    layers = [stage for stage in stages if isinstance(stage, list)]
     if not layers:
         raise ValueError(
             f"only a graph shows how a {type(model).__name__} is wired: "
             "use draw(loss, model=model), with its loss or output for one example"
         )
     sizes = [len(layers[0][0].w), *map(len, layers)]
-    titles = [counted(sizes[0], "input")]
-    titles += [f"{len(layer):,} {printable(activation_name(layer[0].nonlin))}" for layer in layers]
+    titles = [
+        f"{sizes[0]:,} from {stages[0]}"
+        if isinstance(stages[0], Embedding)
+        else counted(sizes[0], "input")
+    ]
+    titles += [f"{len(layer):,} {printable(name_of_activation(layer[0]))}" for layer in layers]
     weights = [
         (f"n{depth}_{i}", f"n{depth + 1}_{j}", w.data)
         for depth, layer in enumerate(layers)

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...engine import Value, topological_order
-from ...graph.gradients import local_derivatives
-from ...graph.names import paths, role
-from ...nn import Layer, Neuron, activation, activation_name
+from ...graph.gradients import backpropagate, local_derivatives
+from ...graph.names import role
+from ...graph.network import name_of_activation
+from ...nn import Layer, Neuron, activation
+from ...support.holdings import Held, walk
 from ..style import number, printable
 from .scene import Box, Grads, Link, Names, is_dot, node_box, short_path
 
@@ -32,7 +34,7 @@ class Call:
 def places(model: Any) -> dict[Value, Place]:
     """Each neuron of the model, by its first weight."""
     found, layer_of = {}, {}
-    for path, item in [("", model), *paths(model, inside=lambda x: not isinstance(x, Neuron))]:
+    for path, item, _ in [Held("", model), *walk(model, enter=lambda x: not isinstance(x, Neuron))]:
         if isinstance(item, Layer):
             layer_of.update({id(neuron): path or "layer" for neuron in item.neurons})
         elif isinstance(item, Neuron):
@@ -51,7 +53,7 @@ def find_calls(grads: Grads, model: Any) -> dict[Value, Call]:
         if is_dot(node) and (place := by_weight.get(node.inputs[0])):
             nonlin = place.neuron.nonlin
             if id(nonlin) not in recipes:
-                sample = topological_order(activation(nonlin)[0](Value(0.5)))
+                sample = topological_order(activation(nonlin)(Value(0.5)))
                 recipes[id(nonlin)] = Counter(["+", *(str(x.op) for x in sample if x.inputs)])
             calls[node] = Call(place, [node], recipes[id(nonlin)].copy())
             continue
@@ -94,13 +96,10 @@ def neuron_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box
 
 def neuron_box(call: Call, name: str, grad: float, boxes: dict[Value, Box]) -> Box:
     output = call.nodes[-1]
-    through = {output: 1.0}  # the chain rule inside the neuron
-    for node in reversed(call.nodes):
-        for source, local in zip(node.inputs, local_derivatives(node), strict=True):
-            through[source] = through.get(source, 0.0) + through[node] * local
+    through = backpropagate(call.nodes, local_derivatives)  # the chain rule inside the neuron
     links = [Link(boxes[x], local) for x, local in through.items() if x not in call.nodes]
     links.sort(key=lambda link: link.source.role == "parameter")
-    nonlin = printable(activation_name(call.place.neuron.nonlin))
+    nonlin = printable(name_of_activation(call.place.neuron))
     formula = f"{nonlin}(dot(w, x) + b)", f"{nonlin}({number(call.nodes[1].data)})"
     layer = printable(call.place.layer)
     return Box(

@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ... import ops
 from ...engine import Value
-from ...graph.formulas import spell
 from ...graph.gradients import has_closure, local_derivatives
 from ...graph.names import parameter_names, role
+from ...graph.rules import RULES, rule_of
+from ...support.spelling import spell
 from ..style import number, printable
 
 Grads = Mapping[Value, float]  # every node, in topological order
@@ -99,7 +99,8 @@ def node_box(node: Value, name: str, role: str, grad: float, boxes: dict[Value, 
     """The box of a single node, whose inputs have boxes already."""
     edges = zip(node.inputs, local_derivatives(node), strict=True)
     links = [Link(boxes[source], local) for source, local in edges]
-    code = node._backward if has_closure(node) else getattr(node.op, "rule", None)
+    rule = rule_of(node)
+    code = node._backward if has_closure(node) else rule.code if rule else None
     op = (node.op or "op") if links else ""
     return Box(name, role, node.data, grad, printable(op), links, code, node)
 
@@ -116,11 +117,11 @@ def op_scene(grads: Grads, model: Any, open_dots: bool) -> list[Box]:
             half = len(box.links) // 2
             pairs = list(zip(box.links[:half], box.links[half:], strict=True))
             if half == 1:
-                box.op, box.code = "*", ops.mul.rule
+                box.op, box.code = "*", RULES["*"].code
             else:
                 products = [product(w, x, names.fresh("v"), grad) for w, x in pairs]
                 scene += products
-                box.op, box.code, box.links = "+", ops.add.rule, [Link(p, 1.0) for p in products]
+                box.op, box.code, box.links = "+", RULES["+"].code, [Link(p, 1.0) for p in products]
         box.name = names.of(node, node is root)
         boxes[node] = box
         scene.append(box)
@@ -129,9 +130,9 @@ def op_scene(grads: Grads, model: Any, open_dots: bool) -> list[Box]:
 
 
 def is_dot(node: Value) -> bool:
-    return node.op is ops.dot and not has_closure(node)
+    return node.op == "dot" and rule_of(node) is RULES["dot"]
 
 
 def product(w: Link, x: Link, name: str, grad: float) -> Box:
-    data, _ = ops.mul.rule(x.local, w.local)  # each factor is the other's local derivative
-    return Box(name, "result", data, grad, "*", [w, x], ops.mul.rule)
+    data, _ = RULES["*"].on([x.local, w.local])  # each factor is the other's local derivative
+    return Box(name, "result", data, grad, "*", [w, x], RULES["*"].code)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...engine import Value, topological_order
-from ...graph.formulas import bracket, spell
-from ...graph.gradients import handed_back, has_closure
+from ...graph.gradients import along_edges, handed_back, has_closure
+from ...support.spelling import bracket, spell
 from ..style import number
 from .scene import Box
 
@@ -95,7 +95,7 @@ def forward_step(box: Box) -> Step:
         )
         line = Line(f"{box.name} = {symbols}", numbers, number(box.data))
     keeps = any(link.local is not None for link in box.links)
-    text = "The rule also gives the local derivatives, which stay on the edges." if keeps else ""
+    text = "The op also gives the local derivatives, which stay on the edges." if keeps else ""
     return Step("forward", f"Compute {box.name}", text, box, [line], box.code)
 
 
@@ -110,11 +110,10 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
     held: dict[Box, float] = defaultdict(float)
     for box in reversed(inner):
         lines = []
-        by_closure = (
-            handed_back(box.node, box.grad)
-            if box.node is not None and has_closure(box.node)
-            else []
-        )
+        if box.node is not None and has_closure(box.node):
+            sent = handed_back(box.node, box.grad)
+        else:
+            sent = along_edges(box.grad, [link.local or 0.0 for link in box.links])
         for edge, (source, local) in enumerate(box.links):
             if source.role == "constant":
                 continue
@@ -124,7 +123,7 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
                 )
                 continue
             shares = collected[source]
-            shares.append(by_closure[edge] if by_closure else box.grad * local)
+            shares.append(sent[edge])
             before = held[source]
             # A complete gradient is the engine's own number, whatever order it was added in.
             after = held[source] = (

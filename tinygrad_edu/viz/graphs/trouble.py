@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 
-from ... import ops
 from ...engine import Value
-from ...graph.gradients import gradients, local_derivatives
+from ...graph.gradients import along_edges, gradients, local_derivatives
 from ...graph.names import role
-from ...graph.rules import rule_arguments
+from ...graph.rules import rule_of
 from ..style import number, printable
 from .scene import Box
 from .steps import formula
@@ -28,11 +27,10 @@ def trouble(root: Value, scene: list[Box]) -> str:
 
 def is_stale(node: Value) -> bool:
     """Whether a built-in rule would now give another number. Users' rules are not run again."""
-    if not isinstance(node.op, ops.Op) or node.op.rule.__module__ != ops.__name__:
+    if not (rule := rule_of(node)) or rule.is_primitive:
         return False
     with suppress(ArithmeticError, ValueError):
-        data, _ = node.op.rule(*rule_arguments(node.op, [x.data for x in node.inputs]))
-        return bool(data != node.data)
+        return bool(rule.on([x.data for x in node.inputs])[0] != node.data)
     return True
 
 
@@ -52,10 +50,13 @@ def first_non_finite(grads: dict[Value, float], names: dict[Value, str]) -> str:
     if all(math.isfinite(grad) or role(node) == "constant" for node, grad in grads.items()):
         return ""
     for node, upstream in reversed(grads.items()):
-        for source, local in zip(node.inputs, local_derivatives(node), strict=True):
-            if role(source) != "constant" and not math.isfinite(upstream * local):
+        slopes = local_derivatives(node)
+        for source, local, share in zip(
+            node.inputs, slopes, along_edges(upstream, slopes), strict=True
+        ):
+            if role(source) != "constant" and not math.isfinite(share):
                 return (
-                    f"The first {upstream * local} appears in the backward pass, at "
+                    f"The first {share} appears in the backward pass, at "
                     f"{describe(node)}: upstream {number(upstream)} "
                     f"× local derivative {number(local)}."
                 )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from ...graph.network import layers_of
 from ...nn import Neuron
 from ...support.checks import check_count
 from ...support.files import PathLike
-from ...support.tables import Array, as_examples
+from ...support.numbers import assign
+from ...support.tables import Array
 from ...train import History, fit, predict
+from ...vectorize.purity import examine, pure
 from ..graphs.network import MOST_NEURONS
 from ..plots.fields import Field, centred, scores, votes
 from ..style import SERIES, printable
@@ -23,6 +26,7 @@ from .page import Page, build_page
 # These bound the page's size, however long the run and however large the data.
 FRAMES, CURVE_POINTS, DATA_POINTS = 48, 400, 1000
 PLANE, LINE, MAP = 72, 160, 20  # samples along each axis
+SECONDS = 0.04  # that a model on the scalar engine gets for one picture
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Run:
 
 def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **options: Any) -> Run:
     """Train as `fit` does, and keep pictures on the way. X has 1 or 2 columns."""
-    region = Field.around(*as_examples(X, y), 1, 2)
+    X, y = (list(rows) if isinstance(rows, Iterator) else rows for rows in (X, y))
+    region = Field.around(X, y, 1, 2)
     # Frames crowd toward the start, where most changes.
     wanted = set(np.ceil(check_count("epochs", epochs) * np.linspace(0, 1, FRAMES) ** 2).tolist())
     parameters = model.parameters()
@@ -87,19 +92,19 @@ def watch(runs: Run | Iterable[Run], path: PathLike | None = None) -> Page:
 def frame(model: Any, region: Field) -> dict[str, Any]:
     sides = 2
     if region.X.shape[1] == 2:
-        side, clarity = votes(model, region, region.grid(PLANE))
-        sides = max(2, int(np.size(scores(model, region.X[:1]))))
+        side, clarity = votes(model, region, region.sample(model, PLANE, SECONDS))
+        sides = max(2, int(np.size(scores(model, region.grid(1, model)))))
         if sides > len(SERIES):
             raise ValueError(f"a replay shows at most {len(SERIES)} classes, got {sides}")
         levels = 256 // sides  # a byte holds the side and its clarity
         output = encoded(side * levels + clarity * (levels - 1))
     else:
-        output = signed(height(scores(model, region.grid(LINE)), region))
+        output = signed(height(region.sample(model, LINE, SECONDS), region))
     layers = layers_of(model)
-    return {"output": output, "sides": sides, **(insides(layers, region) if layers else {})}
+    return {"output": output, "sides": sides, **(insides(model, layers, region) if layers else {})}
 
 
-def insides(layers: list[list[Neuron]], region: Field) -> dict[str, str]:
+def insides(model: Any, layers: list[list[Neuron]], region: Field) -> dict[str, str]:
     """What each shown neuron responds to, and the weights between them."""
 
     def responses(x: Any) -> list[Any]:
@@ -110,7 +115,8 @@ def insides(layers: list[list[Neuron]], region: Field) -> dict[str, str]:
             shown += x[:MOST_NEURONS]
         return shown
 
-    maps = predict(responses, region.grid(MAP)).T
+    function = responses if examine(model).reason else pure(responses)
+    maps = region.sample(model, MAP, SECONDS, partial(predict, function)).T
     weights = [w.data for layer in layers for n in layer[:MOST_NEURONS] for w in n.w[:MOST_NEURONS]]
     scale = np.maximum(np.abs(maps).max(axis=1, keepdims=True), 1e-12)
     return {"maps": signed(maps / scale), "weights": signed(np.tanh(np.array(weights) / 2))}
@@ -143,8 +149,3 @@ def signed(numbers: Array) -> str:
 
 def encoded(numbers: Array) -> str:
     return base64.b64encode(numbers.round().astype(np.uint8).tobytes()).decode()
-
-
-def assign(parameters: list[Any], data: list[float]) -> None:
-    for p, number in zip(parameters, data, strict=True):
-        p.data = number

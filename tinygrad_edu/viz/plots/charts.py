@@ -15,10 +15,11 @@ from matplotlib.ticker import MaxNLocator
 from ...support.files import PathLike, write_file
 from ...train import History
 from ..style import BLUE, ORANGE, SERIES, printable
-from .fields import Field, centred, scores, votes
+from .fields import Field, centred, votes
 
 MARKERS = "os^DvP*Xph"
 RESOLUTION = 200
+SECONDS = 1.5  # that a model on the scalar engine gets for one picture
 
 
 class Plot(Figure):
@@ -59,7 +60,10 @@ def plot_boundary(
     """The class that a network or an estimator gives each point of the plane, under the data."""
     field = Field.around(X, y, 2)
     ax = ax or new_axes()
-    side, clarity = (v.reshape(RESOLUTION, -1) for v in votes(model, field, field.grid(RESOLUTION)))
+    side, clarity = (
+        v.reshape(RESOLUTION, -1)
+        for v in votes(model, field, field.sample(model, RESOLUTION, SECONDS))
+    )
     colours = to_rgba_array(SERIES)[side % len(SERIES)]
     colours[..., 3] = 0.08 + 0.3 * clarity
     extent = np.column_stack([field.low, field.high]).ravel()
@@ -97,9 +101,11 @@ def plot_fit(model: Any, X: Any, y: Any, path: PathLike | None = None, *, ax: An
     """A model of one input as a curve through its data."""
     field = Field.around(X, y, 1)
     ax = ax or new_axes()
-    line = field.grid(600)
+    line = field.grid(600, model)
     ax.scatter(field.X, field.y, s=14, color=BLUE, alpha=0.6, linewidths=0, label="data")
-    ax.plot(line.ravel(), scores(model, line), color=ORANGE, linewidth=2.5, label="model")
+    ax.plot(
+        line.ravel(), field.sample(model, 600, SECONDS), color=ORANGE, linewidth=2.5, label="model"
+    )
     ax.set(xlabel="x", ylabel="y")
     ax.legend(frameon=False, loc="best" if len(field.X) < 5000 else "upper right")
     return finish(ax, path)

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import time
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...support.tables import Array, as_table, check_lengths, flattened
-from ...train import predict
+from ...support.columns import Names, column_names, positions, trained_names
+from ...support.holdings import has_parameters
+from ...support.tables import Array, as_labels, as_table, check_lengths, flattened
+from ...train.prediction import predict, why_not_vectorized
 from ..style import SERIES
+
+FEWEST_STEPS = 8
 
 
 class Field(NamedTuple):
@@ -19,10 +25,11 @@ class Field(NamedTuple):
     low: Array
     high: Array
     row_shape: tuple[int, ...]  # as the model takes a row
+    columns: Names
 
     @classmethod
     def around(cls, X: Any, y: Any, *allowed_columns: int) -> Field:
-        table, y = as_table(X, "X"), flattened(np.asarray(y))
+        columns, table, y = column_names(X), as_table(X, "X"), as_labels(y)
         check_lengths(table, y)
         X = table.reshape(len(table), -1).astype(float)
         if X.shape[1] not in allowed_columns or y.ndim != 1:
@@ -33,12 +40,34 @@ class Field(NamedTuple):
             )
         margin = 0.08 * np.ptp(X, axis=0)
         margin[margin == 0] = 1.0
-        return cls(X, y, X.min(axis=0) - margin, X.max(axis=0) + margin, table.shape[1:])
+        return cls(X, y, X.min(axis=0) - margin, X.max(axis=0) + margin, table.shape[1:], columns)
 
-    def grid(self, steps: int) -> Array:
+    def grid(self, steps: int, model: Any) -> Array:
         """Evenly spaced points, in rows from the bottom left, as the model takes them."""
         axes = np.meshgrid(*np.linspace(self.low, self.high, steps).T)
-        return np.stack(axes, axis=-1).reshape(-1, *self.row_shape)
+        order = positions(self.columns, trained_names(model), "X") or range(len(axes))
+        return np.stack([axes[i] for i in order], axis=-1).reshape(-1, *self.row_shape)
+
+    def sample(self, model: Any, steps: int, seconds: float, function: Any = None) -> Array:
+        """The model's scores on the grid. A slow one gets fewer points, blended in between."""
+        function, axes = function or partial(scores, model), self.X.shape[1]
+        coarse = steps
+        if not is_estimator(model) and why_not_vectorized(model, self.grid(3, model)):
+            start, probes = time.perf_counter(), 3**axes
+            function(self.grid(3, model))
+            affordable = seconds * probes / (time.perf_counter() - start)
+            coarse = min(steps, max(FEWEST_STEPS, int(affordable ** (1 / axes))))
+        found: Array = np.nan_to_num(
+            function(self.grid(coarse, model)), posinf=1e300, neginf=-1e300
+        )
+        if coarse == steps:
+            return found
+        knots = np.linspace(0, coarse - 1, steps)
+        blend = np.maximum(0, 1 - np.abs(knots[:, None] - np.arange(coarse)))
+        heights: Array = found.reshape(*[coarse] * axes, -1)
+        for _ in range(axes):
+            heights = np.tensordot(blend, heights, (1, axes - 1))
+        return heights.reshape(-1, *found.shape[1:])
 
     @property
     def classes(self) -> Array:
@@ -47,15 +76,27 @@ class Field(NamedTuple):
         return labels if len(labels) <= len(SERIES) else labels[:0]
 
 
+def is_estimator(model: Any) -> bool:
+    return not has_parameters(model) and hasattr(model, "predict")
+
+
 def scores(model: Any, points: Array) -> Array:
     """Outputs of a network, or of an estimator with scikit-learn's methods."""
-    method = getattr(model, "decision_function", None) or getattr(model, "predict", None)
-    return flattened(np.asarray(method(points) if method else predict(model, points), dtype=float))
+    if not is_estimator(model):
+        found = predict(model, points)
+    elif hasattr(model, "decision_function"):
+        found = model.decision_function(points)
+    elif hasattr(model, "predict_proba"):
+        found = 4 * model.predict_proba(points)  # about as far apart as logits are
+    elif hasattr(model, "classes_"):
+        found = 4.0 * (model.predict(points)[:, None] == model.classes_)
+    else:
+        found = model.predict(points)
+    return flattened(np.asarray(found, dtype=float))
 
 
-def votes(model: Any, field: Field, points: Array) -> tuple[Array, Array]:
-    """The winning side at each point, and how clear its win is, from 0 to 1."""
-    found = np.nan_to_num(scores(model, points), posinf=1e300, neginf=-1e300)
+def votes(model: Any, field: Field, found: Array) -> tuple[Array, Array]:
+    """From scores, the winning side at each point, and how clear its win is, from 0 to 1."""
     if found.ndim == 2:
         runner_up, best = np.sort(found, axis=1)[:, -2:].T
         return found.argmax(axis=1), np.tanh((best - runner_up) / 2)

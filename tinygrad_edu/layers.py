@@ -1,0 +1,69 @@
+"""Modules for the networks that come after the MLP."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from .engine import Value, leaf
+from .nn import Inputs, Module
+from .ops import as_values, pick
+from .support.chance import Draws, Seed, generator
+from .support.checks import check_modules, check_number, check_sizes
+from .support.columns import in_trained_order
+from .support.numbers import is_many, one_example
+
+
+class Sequential(Module):
+    """Modules or functions in a row, each reading the one before."""
+
+    def __init__(self, *layers: Callable[[Any], Any]):
+        check_modules(layers)
+        self.layers = list(layers)
+
+    def __call__(self, x: Any) -> Any:
+        x = in_trained_order(x, self) if hasattr(x, "iloc") else x
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+    def __repr__(self) -> str:
+        return f"Sequential({', '.join(map(repr, self.layers))})"
+
+
+class Embedding(Module):
+    """A learned row of `width` numbers for each of `count` indices, such as a letter's."""
+
+    def __init__(self, count: int, width: int, seed: Seed = None):
+        check_sizes(count, width)
+        rng, reach = generator(seed), math.sqrt(3)  # variance 1, as scaled inputs have
+        self.rows = [
+            [leaf(rng.uniform(-reach, reach), "parameter") for _ in range(width)]
+            for _ in range(count)
+        ]
+
+    def __call__(self, indices: Inputs) -> list[Value]:
+        """The row for one index, or the rows for a list of them, joined end to end."""
+        return [x for index in one_example(indices, self) for x in pick(self.rows, index)]
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self.rows)}, {len(self.rows[0])})"
+
+
+class Dropout(Module):
+    """In training, each input becomes 0 with probability p. The rest grow to keep the mean."""
+
+    def __init__(self, p: float = 0.5, seed: int | None = None):
+        self.p = check_number("p", p, below=1)
+        self.draws = Draws(seed)
+
+    def __call__(self, x: Inputs) -> Any:
+        values = list(as_values(one_example(x), "input"))
+        if self.training and check_number("p", self.p, below=1):
+            keep = [(u >= self.p) / (1 - self.p) for u in self.draws.uniform(len(values))]
+            values = [value * factor for value, factor in zip(values, keep, strict=True)]
+        return values if is_many(x) else values[0]
+
+    def __repr__(self) -> str:
+        return f"Dropout({self.p})"

@@ -1,0 +1,106 @@
+"""The walk over all that a model holds, and the search for its parameters."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from .numbers import NumberLike
+
+# A helper's parameters() may ask the model that holds it.
+SEARCHING: ContextVar[tuple[int, ...]] = ContextVar("searching", default=())
+
+
+class Held(NamedTuple):
+    path: str  # such as "layers[0].neurons[1].b"
+    item: Any
+    is_ordered: bool = True  # false inside a set, where the path differs from run to run
+
+
+def walk(
+    root: Any, enter: Callable[[Any], bool] = lambda _: True, sets_last: bool = True
+) -> Iterator[Held]:
+    """Everything inside `root`, each once and depth first."""
+    seen, stack = {id(root): root}, members(Held("", root))[::-1]
+    sets: list[Held] = []
+    while stack or sets:
+        if not stack:
+            stack = members(sets.pop(0))[::-1]
+        elif id((held := stack.pop()).item) not in seen:
+            seen[id(held.item)] = held.item
+            yield held
+            if sets_last and isinstance(held.item, (set, frozenset)):
+                sets.append(held)
+            elif not isinstance(held.item, NumberLike) and enter(held.item):
+                stack += members(held)[::-1]
+
+
+def members(holder: Held) -> list[Held]:
+    path, item, is_ordered = holder
+    if has_parameters(item):
+        attributes = getattr(item, "__dict__", {}).items()
+        return [Held(f"{path}{path and '.'}{key}", x, is_ordered) for key, x in attributes]
+    pairs: Iterable[tuple[Any, Any]] = ()
+    if isinstance(item, dict):
+        pairs = item.items()
+    elif isinstance(item, (list, tuple, deque, set, frozenset)):
+        pairs = enumerate(item)
+        is_ordered &= len(item) == 1 or not isinstance(item, (set, frozenset))
+    elif getattr(item, "dtype", None) == "object" and hasattr(item, "flat"):
+        pairs = enumerate(item.flat)  # a NumPy array of Values
+    return [Held(f"{path}[{key!r}]", x, is_ordered) for key, x in pairs]
+
+
+def has_parameters(item: Any) -> bool:
+    return callable(getattr(type(item), "parameters", None))
+
+
+def find_parameters(model: Any, default: Callable[..., Any]) -> list[Any]:
+    """The Values that `model` holds. Whatever has its own `parameters()` is asked, not searched."""
+    found: list[Any] = []
+    asked: set[Any] = set()
+
+    def enter(item: Any) -> bool:
+        if type(item) is list and all(issubclass(t, NumberLike) for t in set(map(type, item))):
+            found.extend(item)  # a row of weights needs no path for each
+        elif has_parameters(item) and type(item).parameters is not default:
+            answer = [p for p in item.parameters() if isinstance(p, NumberLike)]
+            found.extend(answer)
+            asked.update(answer)
+        else:
+            return True
+        return False
+
+    if id(model) in SEARCHING.get():
+        return []
+    token = SEARCHING.set((*SEARCHING.get(), id(model)))
+    try:
+        for held in walk(model, enter):
+            if isinstance(held.item, NumberLike):
+                found.append(held.item)
+    finally:
+        SEARCHING.reset(token)
+    values = dict.fromkeys(found)
+    results = computed_from(filter(attrgetter("inputs"), values), values) - asked
+    return [value for value in values if value not in results] if results else list(values)
+
+
+def computed_from(values: Iterable[Any], sources: Any) -> set[Any]:
+    """Those that depend on any of `sources`: a kept output does, and `Value(g) * 0.1` does not."""
+    dependent: set[Any] = set()
+    clear: set[Any] = set()
+    for value in values:
+        behind, seen = [value], set()
+        for node in behind:
+            if any(x in sources for x in node.inputs):
+                dependent.add(value)
+                break
+            fresh = [x for x in node.inputs if x not in seen and x not in clear]
+            seen.update(fresh)
+            behind += fresh
+        else:
+            clear |= seen
+    return dependent

@@ -1,0 +1,50 @@
+"""Saying, once and early, that the scalar engine will take long."""
+
+from __future__ import annotations
+
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from .files import is_our_file
+
+T = TypeVar("T")
+LONG = 3.0  # seconds
+
+
+class SlowWarning(UserWarning):
+    """A run will take a while on the scalar engine. The message says what would make it fast."""
+
+
+class Pace:
+    def __init__(self, total: int = 0) -> None:
+        self.total, self.done, self.spent = total, 0, 0.0  # in examples, and scalar seconds
+        self.has_warned = False
+
+    def timing(self, examples: Iterable[T], reason: str) -> Iterator[T]:
+        """Yield each example, and time what is done with it. With no reason, nothing is said."""
+        for example in examples:
+            start = time.perf_counter()
+            yield example
+            self.spent += time.perf_counter() - start
+            self.done += 1
+            if reason and self.spent > LONG / 30 and not self.has_warned:
+                self.warn_if_long(reason)
+
+    def warn_if_long(self, reason: str) -> None:
+        seconds = self.spent * max(1.0, self.total / self.done)
+        if seconds > LONG:
+            self.has_warned = True
+            length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+            message = f"this will take about {length} on the scalar engine, because {reason}"
+            warnings.warn(message, SlowWarning, stacklevel=users_level())
+
+
+def users_level() -> int:
+    frames = traceback.walk_stack(sys._getframe(1))
+    return next(
+        (i for i, (f, _) in enumerate(frames, 1) if not is_our_file(f.f_code.co_filename)), 1
+    )

@@ -1,0 +1,213 @@
+"""A straight line of NumPy calls on arrays that are made once, for one size of batch.
+
+On small networks the time goes to Python between the calls, so all deciding is done here, ahead.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..support.tables import Array
+from .layout import Layout, Operand, Piece, Rows, Source, as_span
+
+SIGNS = {"dot": "@", "multiply": "*", "add": "+", "subtract": "-", "divide": "/", "greater": ">"}
+
+
+class Slot:
+    """An array, and what the listing calls it."""
+
+    def __init__(self, name: str, array: Array) -> None:
+        self.name, self.array = name, array
+
+    def __getitem__(self, rows: slice) -> Slot:
+        is_whole = rows.start == 0 and rows.stop == len(self.array)
+        return (
+            self if is_whole else Slot(f"{self.name}[{rows.start}:{rows.stop}]", self.array[rows])
+        )
+
+    def shaped(self, *shape: int) -> Slot:
+        view = self.array.reshape(shape)
+        assert np.may_share_memory(view, self.array), "a copy would not follow the array"
+        return Slot(self.name, view)
+
+    @property
+    def T(self) -> Slot:
+        return Slot(f"{self.name}.T", self.array.T)
+
+    @property
+    def width(self) -> int:
+        return int(self.array.shape[-1])
+
+
+def copy(x: Array, out: Array) -> None:
+    out[...] = x
+
+
+def take(x: Array, rows: Array, out: Array) -> None:
+    x.take(rows, 0, out, "clip")  # the default mode would fill a second array first
+
+
+def put(x: Array, rows: Rows, places: Rows, out: Array) -> None:
+    out[places] = x[rows]
+
+
+def add_rows(x: Array, rows: Rows, out: Array) -> None:
+    out[rows] += x
+
+
+def add_each(x: Array, places: Array, rows: Array, out: Array) -> None:
+    np.add.at(out, rows, x[places])  # it counts a repeated row each time, but it is slow
+
+
+class Program:
+    def __init__(self, layout: Layout, theta: Array, batch: int) -> None:
+        self.batch = batch
+        self.calls: list[Callable[[], Any]] = []
+        self.lines: list[str] = []
+        self.counts: Counter[str] = Counter()
+        self.values = {layout.theta: Slot("θ", theta[:, None])}
+        self.values |= {source: self.array_for(source) for source in layout.sources[1:]}
+        self.grads: dict[Source, Slot] = {}
+        self.written: dict[Source, Array] = {}  # the rows of its gradient that hold something yet
+
+    def array_for(self, source: Source) -> Slot:
+        shape = source.size + len(source.tail), self.batch if source.varies else 1
+        array = np.zeros(shape, order="F" if source.is_row_major else "C")
+        array[source.size :] = np.array(source.tail).reshape(-1, 1)
+        return Slot(source.name, array)
+
+    def body(self, source: Source) -> Slot:
+        return Slot(source.name, self.values[source].array[: source.size])
+
+    def new(self, *shape: int, dtype: Any = float, letter: str = "t") -> Slot:
+        self.counts[letter] += 1
+        return Slot(f"{letter}{self.counts[letter]}", np.zeros(shape, dtype))
+
+    def ones(self, *shape: int) -> Slot:
+        return Slot("ones", np.ones(shape))
+
+    def call(self, function: Any, *arguments: Any, out: Slot | None = None) -> Slot:
+        """Add a call that fills `out`: by default a new array, as large as the arguments."""
+        arrays = [x.array if isinstance(x, Slot) else x for x in arguments]
+        out = out or self.new(*np.broadcast_shapes(*map(np.shape, arrays)))
+        if function is np.ndarray.dot:
+            self.calls.append(partial(arrays[0].dot, arrays[1], out.array))
+        elif function is copy:
+            self.calls.append(partial(out.array.__setitem__, ..., arrays[0]))
+        elif function in (np.maximum, np.minimum):  # these want their output by name
+            self.calls.append(partial(function, *arrays, out=out.array))
+        else:
+            self.calls.append(partial(function, *arrays, out.array))
+        names = [x.name if isinstance(x, Slot) else "…" for x in arguments]
+        name = getattr(function, "__name__", "f")
+        formula = f" {SIGNS[name]} ".join(names) if name in SIGNS else f"{name}({', '.join(names)})"
+        self.lines.append(f"{out.name} = {names[0] if function is copy else formula}")
+        return out
+
+    def total(self, x: Slot, out: Slot | None = None) -> Slot:
+        """The sum of its rows. As a product with ones it is quicker than np.sum."""
+        out = out.shaped(1, -1) if out else self.new(1, x.width)
+        return self.call(np.ndarray.dot, self.ones(1, len(x.array)), x, out=out)
+
+    def read(self, operand: Operand, width: int = 0) -> Slot:
+        """A row for each place. With no `width`, what NumPy can broadcast is left to it."""
+        piece, constants = operand.only_piece, operand.constants
+        own_width = self.batch if operand.varies else 1
+        if piece and width in (0, own_width):
+            source = self.values[piece.source]
+            if operand.span:
+                return source[operand.span]
+            if not width and (piece.rows == piece.rows[0]).all():
+                return source[slice(int(piece.rows[0]), int(piece.rows[0]) + 1)]
+            return self.call(take, source, piece.rows, out=self.new(operand.size, own_width))
+        if constants is not None and not (width or operand.pieces) and len(set(constants)) == 1:
+            return number(constants[0])
+        out = self.new(operand.size, width or own_width, letter="t" if operand.pieces else "c")
+        if constants is not None:
+            out.array[:] = constants[:, None]
+        for piece in operand.pieces:
+            places, rows = piece.spans
+            self.call(put, self.values[piece.source], rows, places, out=out)
+        return out
+
+    def grad(self, source: Source) -> Slot:
+        if source not in self.grads:
+            self.grads[source] = Slot(f"d_{source.name}", np.zeros(self.values[source].array.shape))
+            self.written[source] = np.zeros(source.size, bool)
+        return self.grads[source]
+
+    def hand_back(self, operand: Operand, width: int, make: Slot | Callable[[Slot], Any]) -> None:
+        """Add to the operand's gradient. `make` has, or writes, a row for each of its places."""
+        if not operand.learns:
+            return
+        if operand.span and self.grad(source := operand.pieces[0].source).width == width:
+            return self.accumulate(source, operand.span, make)
+        pieces = [piece for piece in operand.pieces if piece.source.learns]
+        tables = [piece.inverse[1] for piece in pieces]
+        if isinstance(make, Slot) and all(table is None or table.min() >= 0 for table in tables):
+            shares = make
+        else:
+            shares = self.new(operand.size + 1, width, letter="d")  # the last row stays 0
+            self.write(make, Slot(shares.name, shares.array[:-1]))
+        for piece in pieces:
+            self.gather_back(piece, shares)
+
+    def gather_back(self, piece: Piece, shares: Slot) -> None:
+        """Each row collects the shares of the places that it went to, and of all examples."""
+        if shares.width > self.grad(piece.source).width:
+            summed = self.new(len(shares.array), 1, letter="d")
+            shares = self.call(np.ndarray.dot, shares, self.ones(shares.width, 1), out=summed)
+        rows, table = piece.inverse
+        if table is None:
+            self.clear(piece.source, rows)
+            self.call(add_each, shares, piece.places, piece.rows, out=self.grad(piece.source))
+            return
+        places = table.ravel() % len(shares.array)
+
+        def gathered(out: Slot | None = None) -> Slot:
+            if (places == np.arange(len(places))).all():
+                found = shares[slice(0, len(places))]
+                return self.call(copy, found, out=out) if out else found
+            return self.call(take, shares, places, out=out or self.new(len(places), shares.width))
+
+        def summed_up(out: Slot) -> Slot:
+            return self.total(gathered().shaped(len(table), -1), out)
+
+        self.accumulate(piece.source, rows, gathered if len(table) == 1 else summed_up)
+
+    def accumulate(self, source: Source, rows: Rows, make: Slot | Callable[[Slot], Any]) -> None:
+        """The first share to reach some rows is written there, and the later ones are added."""
+        grad = self.grad(source)
+        if isinstance(rows, slice) and not self.written[source][rows].any():
+            self.written[source][rows] = True
+            return self.write(make, grad[rows])
+        self.clear(source, rows)
+        share = make
+        if not isinstance(share, Slot):
+            share = self.new(len(grad.array[rows]), grad.width, letter="d")
+            self.write(make, share)
+        if isinstance(rows, slice):
+            self.call(np.add, grad[rows], share, out=grad[rows])
+        else:
+            self.call(add_rows, share, rows, out=grad)
+
+    def clear(self, source: Source, rows: Rows) -> None:
+        """Zero those of the rows that still hold the last batch's gradient."""
+        written, grad = self.written[source], self.grad(source)
+        every = np.arange(len(grad.array))[rows]
+        stale = every[np.append(~written, [True] * len(source.tail))[rows].astype(bool)]
+        if len(stale):
+            self.call(put, number(0.0), (), as_span(stale), out=grad)
+        written[rows] = True
+
+    def write(self, make: Slot | Callable[[Slot], Any], out: Slot) -> None:
+        self.call(copy, make, out=out) if isinstance(make, Slot) else make(out)
+
+
+def number(x: float) -> Slot:
+    return Slot(f"{x:g}", np.array(float(x)))  # NumPy would convert a float on every call

@@ -1,0 +1,163 @@
+"""Whether one trace can stand for every example. It can only if the code is pure.
+
+No inspection can prove that of arbitrary Python, so we never guess: code is pure if it is ours and
+unchanged, or if the user has marked it.
+"""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import wraps
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar
+
+from .. import engine, layers, losses, nn, ops, optim
+from ..engine import Value
+from ..support import maths
+from ..support.chance import Draws
+from ..support.files import is_our_file
+
+T = TypeVar("T", bound=Callable[..., Any])
+OUR_FILES = engine, ops, nn, losses, layers, optim, maths
+# Each of our classes, and the attributes that its code reads.
+OUR_CLASSES: dict[type, tuple[str, ...]] = {
+    nn.Neuron: ("w", "b", "nonlin"),
+    nn.Layer: ("neurons",),
+    nn.MLP: ("layers",),
+    layers.Sequential: ("layers",),
+    layers.Embedding: ("rows",),
+    layers.Dropout: ("p", "draws", "_training"),
+    Draws: (),
+    **dict.fromkeys([optim.SGD, optim.Adagrad, optim.Adam], ()),
+}
+SCOPES: list[Any] = [
+    *OUR_FILES,
+    *dict.fromkeys(base for c in (Value, *OUR_CLASSES) for base in c.__mro__[:-1]),
+]
+PLAIN = {Value, bool, int, float, str, type(None)}
+CURE = (
+    "if its result depends only on its arguments and the parameters, and it changes nothing, "
+    "mark it with @pure from tinygrad_edu.train"
+)
+
+
+def pure(code: T) -> T:
+    """Promise that a class or a function, with all that it calls, is safe to trace.
+
+    Its result must depend on its arguments and the parameters alone, and it must change nothing.
+    A subclass needs its own mark.
+    """
+    if not callable(code):
+        raise TypeError(f"pure marks a class or a function, got {type(code).__name__}")
+    try:
+        code.__pure__ = code  # type: ignore[attr-defined]  # an heir or a wrapper is not `code`
+    except (AttributeError, TypeError):  # a built-in or a bound method takes no attributes
+        return pure(wraps(code)(lambda *args: code(*args)))  # type: ignore[return-value]
+    return code
+
+
+def is_marked(thing: Any) -> bool:
+    return any(getattr(x, "__pure__", None) is x for x in (thing, type(thing)))
+
+
+@dataclass
+class Verdict:
+    reason: str = ""  # why the code cannot be trusted
+    is_ours: bool = True  # and if so, a trace can depend on nothing but `parts`
+    parts: list[Any] = field(default_factory=list)
+
+    def still_holds(self, later: Verdict) -> bool:
+        same = len(self.parts) == len(later.parts) and all(
+            map(operator.is_, self.parts, later.parts)
+        )
+        return self.is_ours and later.is_ours and same
+
+    def doubt(self, thing: Any, reason: str) -> None:
+        self.is_ours = False
+        if not is_marked(thing):
+            self.reason = self.reason or f"{reason}; {CURE}"
+
+    def examine(self, thing: Any) -> None:
+        kind = type(thing)
+        if kind in (list, tuple):
+            self.parts.append(None)  # so that an item cannot move unseen to the next list
+            self.parts += thing
+            if not PLAIN.issuperset(map(type, thing)):
+                for item in thing:
+                    self.examine(item)
+        elif kind in OUR_CLASSES:
+            self.examine([getattr(thing, name) for name in OUR_CLASSES[kind]])
+            for name, item in vars(thing).items():
+                if callable(item) and hasattr(kind, name):
+                    self.doubt(item, f"this {kind.__name__}'s {name} is patched")
+        elif is_our_function(thing) and not is_marked(thing):
+            # As primitives and `grad` do, it may hold a function of the user's.
+            held = (cell.cell_contents for cell in thing.__closure__ or ())
+            self.examine([item for item in held if item is not thing])
+        elif kind not in PLAIN and not isinstance(thing, float):
+            name = getattr(thing, "__name__", kind.__name__)
+            self.doubt(thing, f"{name} is not marked as pure")
+
+
+def examine(*things: Any) -> Verdict:
+    verdict = Verdict(parts=[item for scope in SCOPES for item in vars(scope).values()])
+    if not UNPATCHED.still_holds(verdict):
+        for name, patch in patches():
+            verdict.doubt(patch, f"{name} is patched")
+        UNPATCHED.parts = [*verdict.parts] * verdict.is_ours
+    verdict.examine([*nn.ACTIVATIONS.values()])
+    for thing in things:
+        verdict.examine(thing)
+    return verdict
+
+
+def examine_alone(thing: Any) -> Verdict:
+    """As `examine`, but taking it as known that our own code is unpatched."""
+    verdict = Verdict()
+    verdict.examine(thing)
+    return verdict
+
+
+UNPATCHED = Verdict()  # our code, when it was last found to be so
+
+
+def is_our_function(thing: Any) -> bool:
+    return type(thing) is FunctionType and is_our_file(thing.__code__.co_filename)
+
+
+def patches() -> Iterator[tuple[str, Any]]:
+    """What has taken the place of our code. A method that was only added is never called by it."""
+    items: list[tuple[Any, str, Any]] = [
+        (scope, name, item) for scope in SCOPES for name, item in vars(scope).items()
+    ]
+    used = {"backward", "step"}
+    used.update(name for *_, f in items if is_our_function(f) for name in names_in(f.__code__))
+    for scope, name, item in items:
+        item = item.fget if isinstance(item, property) else item
+        is_called = name in used or (name.startswith("__") and name not in NOT_METHODS)
+        if is_called and callable(item) and not is_as_we_left_it(item, scope):
+            yield f"{scope.__name__}.{name}", item
+
+
+NOT_METHODS = "__hash__", "__annotate__", "__annotate_func__", "__pure__"
+
+
+def is_as_we_left_it(item: Any, scope: Any) -> bool:
+    if is_our_function(item):
+        return not hasattr(item, "__wrapped__")  # that would be a primitive
+    if not isinstance(scope, ModuleType):
+        return False
+    home = str(getattr(item, "__module__", "")).partition(".")[0]
+    is_ours = home == engine.__package__ and type(item) is not FunctionType
+    is_import = hasattr(item, "__name__") and home in sys.stdlib_module_names | {"numpy"}
+    return is_ours or is_import
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)

@@ -23,7 +23,7 @@ from .timing import duration, race, seconds, table
 torch.set_num_threads(1)
 torch.set_default_dtype(torch.float64)
 rng = np.random.default_rng(0)
-BATCHES = 50  # in an epoch
+STEPS, BATCHES = 2000, 50  # in a run, and in an epoch
 
 
 class TorchTransformer(nn.Module):
@@ -97,20 +97,20 @@ def cnn(filters, side):
     )
 
 
-# Each with its batch size and its number of steps. A * marks those never used for tuning.
+# Each with its batch size. A * marks those never used for tuning.
 MODELS = [
-    ("embedding MLP, 3×10-100-27", embedding_mlp(27, 3, 10, 100), 32, 2000),
-    ("embedding MLP, 5×6-40-60 *", embedding_mlp(60, 5, 6, 40), 50, 2000),
-    ("dropout, 64-32-10", dropout_mlp(64, 32), 32, 2000),
-    ("dropout, 30-90-10 *", dropout_mlp(30, 90), 20, 2000),
-    ("transformer, 8 letters, width 16", transformer(8, 16, 4), 1, 1000),
-    ("transformer, 8 letters, width 16", transformer(8, 16, 4), 32, 500),
-    ("transformer, 16 letters, width 16", transformer(16, 16, 4), 1, 1000),
-    ("transformer, 16 letters, width 16", transformer(16, 16, 4), 32, 500),
-    ("transformer, 11 letters, width 24 *", transformer(11, 24, 3), 8, 500),
-    ("CNN, 16 filters, 8×8", cnn(16, 8), 1, 2000),
-    ("CNN, 16 filters, 8×8", cnn(16, 8), 32, 1000),
-    ("CNN, 6 filters, 12×12 *", cnn(6, 12), 20, 1000),
+    ("embedding MLP, 3×10-100-27", embedding_mlp(27, 3, 10, 100), 32),
+    ("embedding MLP, 5×6-40-60 *", embedding_mlp(60, 5, 6, 40), 50),
+    ("dropout, 64-32-10", dropout_mlp(64, 32), 32),
+    ("dropout, 30-90-10 *", dropout_mlp(30, 90), 20),
+    ("transformer, 8 letters, width 16", transformer(8, 16, 4), 1),
+    ("transformer, 8 letters, width 16", transformer(8, 16, 4), 32),
+    ("transformer, 16 letters, width 16", transformer(16, 16, 4), 1),
+    ("transformer, 16 letters, width 16", transformer(16, 16, 4), 32),
+    ("transformer, 11 letters, width 24 *", transformer(11, 24, 3), 8),
+    ("CNN, 16 filters, 8×8", cnn(16, 8), 1),
+    ("CNN, 16 filters, 8×8", cnn(16, 8), 32),
+    ("CNN, 6 filters, 12×12 *", cnn(6, 12), 20),
 ]
 
 
@@ -131,12 +131,16 @@ def with_torch(model, X, y, batch, steps):
 
 def models():
     rows = []
-    for name, (ours, theirs, loss, data), batch, steps in MODELS:
-        work = *data(batch * BATCHES), batch, steps
+    for name, (ours, theirs, loss, data), batch in MODELS:
+        work = *data(batch * BATCHES), batch, STEPS
         jobs = {0: partial(with_fit, ours(), loss, *work), 1: partial(with_torch, theirs(), *work)}
-        mine, peer = (time / steps for time in race(jobs, 3, collect=False).values())
+        mine, peer = (time / STEPS for time in race(jobs, 3, collect=False).values())
         rows.append([name, batch, duration(mine), duration(peer), f"{peer / mine:.2f}×"])
-    table("A step, tracing included", ["Model", "Batch", "`fit`", "PyTorch", "Ratio"], rows)
+    table(
+        "A step, over 2,000 with tracing included",
+        ["Model", "Batch", "`fit`", "PyTorch", "Ratio"],
+        rows,
+    )
 
 
 def own_loop(sizes, batch, steps, is_batched):

@@ -40,17 +40,15 @@ class Run:
         self.outputs = program.read(layout.output, batch).array.T
         self.forward, program.calls = program.calls, []
         if plan.learns:
-            upstream = program.new(1, batch, letter="d")
-            upstream.name, upstream.array[:] = "1/batch", 1 / batch  # the gradient is of the mean
-            program.hand_back(layout.output, batch, upstream)
-            if layout.output.span:  # nothing else writes there, so once is enough
-                for call in program.calls:
-                    call()
-                program.calls = []
+            share = Slot("1/batch", np.full((1, batch), 1 / batch), 1 / batch)  # for the mean
+            last = layout.output.pieces[0].source if layout.output.span else None
+            if last and last.size == 1 and last.varies and last is not layout.tables[0]:
+                program.grads[last] = share
+            else:
+                program.hand_back(layout.output, batch, share)
             for step, backward in zip(layout.steps[::-1], backwards[::-1], strict=True):
-                if step.result in program.grads:
-                    grad = program.grads[step.result]
-                    backward(Slot(grad.name, grad.array[: step.result.size]))
+                if (grad := program.grads.get(step.result)) and step.result.learns:
+                    backward(Slot(grad.name, grad.array[: step.result.size], grad.fixed))
             wanted = layout.theta if plan.learns == "θ" else layout.tables[0]
             self.gradient = program.grad(wanted).array[: wanted.size].reshape(-1)
         self.backward = program.calls

@@ -5,6 +5,7 @@ On small networks the time goes to Python between the calls, so all deciding is 
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -16,13 +17,15 @@ from ..support.tables import Array
 from .layout import Layout, Operand, Piece, Rows, Source, as_span
 
 SIGNS = {"dot": "@", "multiply": "*", "add": "+", "subtract": "-", "divide": "/", "greater": ">"}
+SMALL = 4096
 
 
 class Slot:
     """An array, and what the listing calls it."""
 
-    def __init__(self, name: str, array: Array) -> None:
+    def __init__(self, name: str, array: Array, fixed: float | None = None) -> None:
         self.name, self.array = name, array
+        self.fixed = fixed  # the one number that fills it, if that never changes
 
     def __getitem__(self, rows: slice) -> Slot:
         is_whole = rows.start == 0 and rows.stop == len(self.array)
@@ -33,7 +36,7 @@ class Slot:
     def shaped(self, *shape: int) -> Slot:
         view = self.array.reshape(shape)
         assert np.may_share_memory(view, self.array), "a copy would not follow the array"
-        return Slot(self.name, view)
+        return Slot(self.name, view, self.fixed)
 
     @property
     def T(self) -> Slot:
@@ -69,6 +72,7 @@ class Program:
         self.batch = batch
         self.calls: list[Callable[[], Any]] = []
         self.lines: list[str] = []
+        self.scratches: dict[str, Array] = {}
         self.counts: Counter[str] = Counter()
         self.values = {layout.theta: Slot("θ", theta[:, None])}
         self.values |= {source: self.array_for(source) for source in layout.sources[1:]}
@@ -88,6 +92,13 @@ class Program:
         self.counts[letter] += 1
         return Slot(f"{letter}{self.counts[letter]}", np.zeros(shape, dtype))
 
+    def scratch(self, use: str, *shape: int) -> Slot:
+        """An array that the next call for the same use may overwrite. So it stays in the cache."""
+        size, slot = math.prod(shape), self.new(0, letter="d")
+        if len(self.scratches.get(use, ())) < size:
+            self.scratches[use] = np.zeros(size)
+        return Slot(slot.name, self.scratches[use][:size].reshape(shape))
+
     def ones(self, *shape: int) -> Slot:
         return Slot("ones", np.ones(shape))
 
@@ -95,6 +106,10 @@ class Program:
         """Add a call that fills `out`: by default a new array, as large as the arguments."""
         arrays = [x.array if isinstance(x, Slot) else x for x in arguments]
         out = out or self.new(*np.broadcast_shapes(*map(np.shape, arrays)))
+        if isinstance(function, np.ufunc) and out.array.size <= SMALL:
+            for i, x in enumerate(arguments):  # on small arrays, broadcasting is most of the cost
+                if isinstance(x, Slot) and x.fixed is not None:
+                    arrays[i] = np.full(out.array.shape, x.fixed)
         if function is np.ndarray.dot:
             self.calls.append(partial(arrays[0].dot, arrays[1], out.array))
         elif function is copy:
@@ -149,11 +164,16 @@ class Program:
             return self.accumulate(source, operand.span, make)
         pieces = [piece for piece in operand.pieces if piece.source.learns]
         tables = [piece.inverse[1] for piece in pieces]
-        if isinstance(make, Slot) and all(table is None or table.min() >= 0 for table in tables):
+        is_filled_up = any(table is not None and table.min() < 0 for table in tables)
+        if isinstance(make, Slot) and not is_filled_up:
             shares = make
         else:
-            shares = self.new(operand.size + 1, width, letter="d")  # the last row stays 0
-            self.write(make, Slot(shares.name, shares.array[:-1]))
+            shares = self.scratch("shares", operand.size + 1, width)
+            if is_filled_up:
+                self.call(copy, number(0.0), out=shares[slice(operand.size, operand.size + 1)])
+            else:
+                shares = Slot(shares.name, shares.array[:-1])
+            self.write(make, Slot(shares.name, shares.array[: operand.size]))
         for piece in pieces:
             self.gather_back(piece, shares)
 
@@ -173,7 +193,9 @@ class Program:
             if (places == np.arange(len(places))).all():
                 found = shares[slice(0, len(places))]
                 return self.call(copy, found, out=out) if out else found
-            return self.call(take, shares, places, out=out or self.new(len(places), shares.width))
+            return self.call(
+                take, shares, places, out=out or self.scratch("taken", len(places), shares.width)
+            )
 
         def summed_up(out: Slot) -> Slot:
             return self.total(gathered().shaped(len(table), -1), out)
@@ -189,7 +211,7 @@ class Program:
         self.clear(source, rows)
         share = make
         if not isinstance(share, Slot):
-            share = self.new(len(grad.array[rows]), grad.width, letter="d")
+            share = self.scratch("sum", len(grad.array[rows]), grad.width)
             self.write(make, share)
         if isinstance(rows, slice):
             self.call(np.add, grad[rows], share, out=grad[rows])
@@ -210,4 +232,4 @@ class Program:
 
 
 def number(x: float) -> Slot:
-    return Slot(f"{x:g}", np.array(float(x)))  # NumPy would convert a float on every call
+    return Slot(f"{x:g}", np.array(float(x)), x)  # NumPy would convert a float on every call

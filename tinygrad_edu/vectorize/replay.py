@@ -114,9 +114,11 @@ class Replay:
         """A last guard, for marked code that treats stand-ins otherwise than it treats floats."""
         count = len(block.rows)
         chosen = set(np.random.default_rng(0).integers(count, size=2).tolist())
-        for table in block.tables[:1]:  # what stands for "missing" tends to be the extreme
-            flat = table.reshape(count, -1)
-            chosen |= {int(flat.min(axis=1).argmin()), int(flat.max(axis=1).argmax())}
+        if len(self.plans) > 1:  # the same code has passed already, on another shape
+            chosen = {chosen.pop()}
+        elif (X := block.tables[0].reshape(count, -1)).dtype.kind != "u":
+            # What stands for "missing", such as -999, tends to be the most extreme number.
+            chosen.add(int(np.maximum(-X.min(axis=1), X.max(axis=1)).argmax()))
         sample = block.part(sorted(chosen))
         try:
             with rewound():

@@ -7,6 +7,8 @@ itself, such as an `if`, stops the trace: one graph would not be right for every
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -165,5 +167,5 @@ for name in NO_FORMULA:
     setattr(Unknown, f"__{name}__", stop("it uses %, // or ^ on an input or the target"))
 for name in ELEMENTARY:  # np.sin(x) calls x.sin() on an object that it does not know
     setattr(Datum, name, lambda x, op=name: x.apply(op, x))
-for name in "add", "radd", "mul":  # a dot does these for every weight, so they skip `apply`
-    setattr(Opaque, f"__{name}__", lambda a, b: LOOSE)
+for name in "add", "radd", "mul":  # a dot does these for every weight, so they give LOOSE in C
+    setattr(Opaque, f"__{name}__", staticmethod(partial(next, repeat(LOOSE))))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..graph.gradients import gradients
+from ..graph.gradients import zeroed_grads
 from ..support.numbers import as_float, data_of, is_many
 from ..support.tables import Array
 from .plan import Run
@@ -56,9 +56,10 @@ class Gradient(Replay):
         return result
 
     def on_scalars(self, examples: Iterable[list[Any]]) -> Array:
-        result = np.zeros(len(self.parameters) + 1)
-        for example in examples:
-            grads = gradients(loss := self.function(*example))
-            with np.errstate(all="ignore"):
-                result += [*(grads.get(p, 0.0) for p in self.parameters), loss.data]
-        return result
+        total = 0.0
+        with zeroed_grads(self.parameters):
+            for example in examples:
+                loss = self.function(*example)
+                loss.backward()
+                total += loss.data
+            return np.array([*(p.grad for p in self.parameters), total])

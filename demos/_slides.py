@@ -11,7 +11,8 @@ from tinygrad_edu.viz.plots.charts import save_figure
 from tinygrad_edu.viz.style import SERIES
 
 sys.stdout.reconfigure(errors="backslashreplace")  # a console may have no Greek letters
-OUT = Path(sys.argv[1] if len(sys.argv) > 1 else "out/gallery")
+FILES = [path for path in map(Path, sys.argv[1:]) if path.is_file() or path.suffix == ".txt"]
+OUT = Path(next((word for word in sys.argv[1:] if Path(word) not in FILES), "out/gallery"))
 mpl.rcParams.update(
     {
         "font.size": 12,

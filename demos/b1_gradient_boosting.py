@@ -5,9 +5,11 @@ from _slides import save, slide
 from tinygrad_edu import datasets
 from tinygrad_edu.baselines import GradientBoosting
 from tinygrad_edu.losses import squared_error
+from tinygrad_edu.train import pure
 from tinygrad_edu.viz import plot_fit
 
 
+@pure
 def robust(score, target):
     """Like the squared error when close, like the absolute error when far."""
     return ((score - target) ** 2 + 0.01).sqrt()

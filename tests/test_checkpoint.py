@@ -40,6 +40,13 @@ def test_version_1_files_open():
     assert [p.data for p in load(MODULE_VERSION_1, Gated(width=1)).parameters()] == [0.5, -1.5, 2]
 
 
+def test_version_2_files_open():
+    model = load(VERSION_1.with_name("model_v2.json"))
+    assert repr(model) == "Sequential(Embedding(2, 1), Dropout(0.25), Layer(2 -> 1, tanh))"
+    assert model([1, 0]).data == math.tanh(2 * -1.5 + 3 * 0.5 + 0.125)
+    assert model.feature_names_in_ == ("first", "second")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_again_on_windows(encoding, tmp_path):
     (tmp_path / "m.json").write_text(TEXT, encoding, newline="\r\n")

@@ -11,6 +11,7 @@ DEMOS = Path(__file__).parents[1] / "demos"
 FLOORS = {
     "iris": (r"Held-out accuracy: ([\d.]+)%", 90),
     "digits": (r"Cross-validated accuracy: ([\d.]+)%", 97),
+    "cnn": (r"Held-out accuracy: ([\d.]+)%", 97),
     "comparison": (r"([\d.]+)% held out", 90),
     "n2_features": (r"A line in φ\(x\): (\d+)%", 100),
     "n6_depth": (r"8 layers of 2 units: (\d+) pieces", 256),
@@ -25,6 +26,11 @@ def test_a_demo_prints_its_finding_and_saves_its_figure(name, tmp_path):
     printed = subprocess.check_output(command, env=environment, encoding="utf-8")
     assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
     assert f"python demos/{name}.py" in (DEMOS / "README.md").read_text(encoding="utf-8")
+    if name == "overfitting":
+        neither, *cured = map(float, re.findall(r"loss ([\d.]+)", printed))
+        assert neither > 2 * max(cured)
+    if name == "words":  # guessing by each letter's frequency gives 2.9
+        assert float(re.search(r"loss ([\d.]+)", printed)[1]) < 2.4
     if name in FLOORS:
         pattern, floor = FLOORS[name]
         assert min(map(float, re.findall(pattern, printed))) >= floor

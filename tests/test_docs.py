@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import nbformat
@@ -36,6 +37,17 @@ def test_samples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys
         printed = capsys.readouterr().out.splitlines()
         for promised in re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE):
             assert promised in printed
+
+
+@pages_with("py")
+def test_quoted_lines_are_the_engines_own(page):
+    source = (ROOT / "tinygrad_edu" / "engine.py").read_text(encoding="utf-8")
+    for quoted in "\n\n".join(blocks(page, "py")).split("\n\n"):
+        rest = source
+        for line in textwrap.indent(quoted, "    ").splitlines():
+            if line.strip() != "...":
+                _, found, rest = rest.partition(line + "\n")
+                assert found, line
 
 
 @pages_with("console")

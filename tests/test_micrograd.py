@@ -92,7 +92,8 @@ def change_then_backward(x, y):
 
 THEIRS = micrograd.engine.Value
 SAME_SEED = (
-    "import random; from micrograd.nn import MLP; random.seed(0); m = MLP(3, [8, 8, 1]);"
+    "import random; from micrograd.nn import MLP; earlier_work = MLP(3, [{}]);"
+    "random.seed(0); m = MLP(3, [8, 8, 1]);"
     "sum(m([i, 0.1, -i])**2 for i in range(9)).backward(); print([p.grad for p in m.parameters()])"
 )
 # What the docs say of micrograd, and how to see it.
@@ -112,7 +113,10 @@ CLAIMS = {
     ),
     "mixes old and new": lambda: gradient_of(THEIRS, change_then_backward) == 10,
     "differs": lambda: (
-        len({subprocess.check_output([sys.executable, "-c", SAME_SEED]) for _ in range(8)}) > 1
+        len(
+            {subprocess.check_output([sys.executable, "-c", SAME_SEED.format(k)]) for k in range(8)}
+        )
+        > 1
     ),
     "raise": lambda: (
         raises(TypeError, lambda: 2 ** THEIRS(1))

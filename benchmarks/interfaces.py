@@ -4,10 +4,12 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
+from tests.homework.mistakes import CORPUS, MISTAKES
 from tinygrad_edu import MLP, Value, datasets
 from tinygrad_edu.baselines import GradientBoosting, KernelPerceptron
 from tinygrad_edu.check import gradcheck_model
@@ -113,6 +115,9 @@ def main():
             rows.append([name, f"{size:,} {unit}", *map(duration, times.values())])
         table("Interfaces", ["Work", "Usual size", "Time", "At ten times that"], rows)
 
+        Path(folder, "class").mkdir()
+        for i, mistake in zip(range(100), cycle(MISTAKES)):
+            Path(folder, "class", f"{i}.py").write_text(mistake.planted_in(CORPUS[mistake.style]))
         ours = "-m", "tinygrad_edu"
         commands = {
             "Python alone": ["-c", "pass"],
@@ -120,10 +125,19 @@ def main():
             "`tinygrad-edu step`": [*ours, "step", "x*x", "x=2"],
             "`tinygrad-edu graph`": [*ours, "graph", "x*x", "x=2", "-o", f"{folder}/g.svg"],
             "`tinygrad-edu check`": [*ours, "check"],
+            "`tinygrad-edu grade`, 100 files": [
+                *ours,
+                "grade",
+                f"{folder}/class",
+                "-o",
+                f"{folder}/g.csv",
+            ],
             "`tinygrad-edu demo`": [*ours, "demo", "--out", folder],
         }
         jobs = {
-            name: partial(subprocess.check_output, [sys.executable, *words])
+            name: partial(
+                subprocess.check_output, [sys.executable, *words], stderr=subprocess.DEVNULL
+            )
             for name, words in commands.items()
         }
         times = race(jobs, 3, collect=False)

@@ -12,6 +12,7 @@ import pytest
 from tinygrad_edu import Value, dot, logsumexp, pick, primitive, softmax, topological_order
 from tinygrad_edu.graph.rules import METHODS
 from tinygrad_edu.losses import cross_entropy
+from tinygrad_edu.ops import maths
 
 
 def test_a_million_nodes_work_and_free_without_the_collector():
@@ -236,3 +237,7 @@ def test_stepping_into_an_op_arrives_in_its_own_method(name):
     method(*operands)
     sys.setprofile(None)
     assert frames[0].co_name == name and "node(" in inspect.getsource(frames[0])
+
+
+def test_maths_suits_each_kind_of_number():
+    assert [maths(x) for x in (1.0, Value(1), np.ones(2))] == [math, Value, np]

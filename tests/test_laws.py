@@ -11,12 +11,12 @@ from tinygrad_edu.check import gradcheck
 from tinygrad_edu.check.programs import apply
 from tinygrad_edu.check.strategies import LOSSES, mlps, numbers, programs
 from tinygrad_edu.functional import grad, jvp
-from tinygrad_edu.homework.trials import is_fair, run
+from tinygrad_edu.homework.trials import is_fair
 from tinygrad_edu.nn import ACTIVATIONS
 
 
-def gradient(f, xs):
-    inputs = [Value(x) for x in xs]
+def gradient(f, xs, engine=Value):
+    inputs = [engine(x) for x in xs]
     f(*inputs).backward()
     return [x.grad for x in inputs]
 
@@ -43,7 +43,7 @@ def test_the_gradient_is_linear(f, a, b):
 
 @given(programs().filter(is_fair))
 def test_the_chain_rule(f):
-    value, slopes = run(f, Value)
+    value, slopes = f(*map(Value, f.inputs)).data, gradient(f, f.inputs)
     assert gradient(lambda *xs: f(*xs).sin(), f.inputs) == close(
         [math.cos(value) * s for s in slopes]
     )
@@ -84,8 +84,10 @@ def test_forward_mode_equals_reverse_mode(program):
 @given(programs(ops=["+", "-", "*", "/", "neg", "relu", "**2", "**3", "**-1"]))
 def test_micrograd_gives_the_same_numbers(program):
     assume(is_fair(program))
-    value, slopes = run(program, micrograd.engine.Value)
-    assert run(program, Value) == (close(value), close(slopes))
+    theirs = gradient(program, program.inputs, micrograd.engine.Value)
+    assert gradient(program, program.inputs) == close(theirs)
+    ours, theirs = (program(*map(V, program.inputs)) for V in (Value, micrograd.engine.Value))
+    assert ours.data == close(theirs.data)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

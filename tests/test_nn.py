@@ -96,3 +96,20 @@ def test_bad_starts_on_purpose():
     assert {p.data for p in MLP(2, [3, 1], init=0).parameters()} == {0}
     assert 9 < max(abs(p.data) for p in Neuron(500, init=10, seed=0).parameters()) <= 10
     assert [p.data for p in Layer(4, 1, init=lambda nin: 1 / nin).parameters()] == [0.25] * 4 + [0]
+
+
+@pytest.mark.parametrize(
+    ("nonlin", "variance"),
+    [
+        ("relu", 2),
+        ("leaky_relu", 2),
+        ("softplus", 2),
+        ("sigmoid", 4),
+        ("tanh", 1),
+        (False, 1),
+        (abs, 1),
+    ],
+)
+def test_scaled_weights_have_the_variance_that_suits_the_activation(nonlin, variance):
+    weights = [w.data for w in Neuron(5000, nonlin, seed=0).w]
+    assert 5000 * np.var(weights) == pytest.approx(variance, rel=0.05)

@@ -12,6 +12,7 @@ from tinygrad_edu.optim import SGD, Adagrad, Adam
         (lambda p: SGD(p, 0.1, weight_decay=1), 1 - 0.3 - 0.27),
         (lambda p: Adagrad(p, 0.1), 1 - 0.1 - 0.1 / 2**0.5),
         (lambda p: Adam(p, 0.1), 1 - 0.1 - 0.1),
+        (lambda p: Adam(p, 0.1, eps=2), 1 - 0.05 - 0.05),
     ],
 )
 def test_two_steps_worked_by_hand(make, expected):

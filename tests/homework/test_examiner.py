@@ -1,122 +1,157 @@
-import json
-from pathlib import Path
+"""On the corpus: no false alarm, and every mistake named, alone and in pairs."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 
 import micrograd.engine
 import pytest
 
-from tinygrad_edu.check import check_engine
-from tinygrad_edu.cli import main
-from tinygrad_edu.homework import examiner, loading
-
-STUDENT = (Path(__file__).parents[1] / "fixtures" / "student_engine.py").read_text()
-SORT = STUDENT[STUDENT.index("        done = {}") : STUDENT.index("\n\ndef wrap")]
-RECURSION = """        def visit(node):
-            node.push()
-            for parent in node.parents:
-                visit(parent)
-        self.grad = 1.0
-        visit(self)
-"""
-BREADTH_FIRST = """        self.grad, queue = 1.0, [self]
-        for node in queue:
-            node.push()
-            queue += [parent for parent in node.parents if parent not in queue]
-"""
+from tests.homework.mistakes import CORPUS, MISTAKES, SOLUTION
+from tinygrad_edu.check import check_engine, gradcheck, load_engine
+from tinygrad_edu.homework import examiner
+from tinygrad_edu.homework.rubric import earned, read_rubric
+from tinygrad_edu.viz import draw, explain, step_through
 
 
 @pytest.fixture
-def check(tmp_path, capsys):
-    def run(source, *options, suffix=""):
-        (tmp_path / "my engine.py").write_text(source)
-        status = main(["check", f"{tmp_path / 'my engine.py'}{suffix}", "--json", *options])
-        assert [path.name for path in tmp_path.iterdir()] == ["my engine.py"]
-        return status, json.loads(capsys.readouterr().out)
+def load(tmp_path):
+    def engine(source):
+        (tmp_path / "engine.py").write_text(source)
+        return load_engine(tmp_path / "engine.py")
 
-    return run
+    return engine
 
 
-def named(report, status):
-    return [result.name for result in report.results if result.status == status]
+def ids(report, status):
+    return [result.id for result in report.with_status(status)]
 
 
-def test_our_engine_passes_strictly():
-    assert {result.status for result in check_engine(strict=True).results} == {"ok"}
+def test_our_engine_passes_every_check():
+    assert ids(check_engine(strict=True), "ok") == examiner.IDS
 
 
 def test_micrograd_passes_with_notes():
     report = check_engine(micrograd.engine.Value)
-    assert report and named(report, "note") == ["deep graphs", "repeated backward()"]
-    assert "derivative of x.tanh()" in named(report, "not implemented")
+    assert report and ids(report, "note") == ["robust.depth", "robust.repeat"]
+    assert "op.tanh" in ids(report, "not implemented")
     assert not check_engine(micrograd.engine.Value, strict=True)
 
 
-def test_a_right_student_engine_passes_however_noisy(check):
-    status, report = check(STUDENT + "\nprint('hello')", suffix=":Value")
-    notes = [result["name"] for result in report["checks"] if result["status"] == "note"]
-    assert (status, notes) == (0, ["deep graphs", "repeated backward()", "overflow"])
-    assert check(STUDENT, "--strict")[0] == 1
+@pytest.mark.parametrize("style", CORPUS)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_right_engine_raises_no_alarm(load, style, seed):
+    report = check_engine(load(CORPUS[style]), seed=seed)
+    assert report and not ids(report, "skipped"), report
+    assert {"op.add", "op.mul", "backward.order", "random_graphs"} <= set(ids(report, "ok"))
 
 
-@pytest.mark.parametrize(
-    ("right", "wrong", "failing", "hint"),
-    [
-        ("self.grad += result", "self.grad = result", "accumulation in x + y", "+= and not ="),
-        ("other.grad += self", "other.grad = self", "accumulation in x * y", "+= and not ="),
-        ("grad += slope", "grad = slope", "accumulation in x.tanh()", "+= and not ="),
-        ("slope * result.grad", "slope", "upstream gradient in x.tanh()", "out.grad"),
-        ("other.data * result.grad", "other.data", "upstream gradient in x * y", "out.grad"),
-        ("self.grad += result.grad", "self.grad += 1", "upstream gradient in x + y", "out.grad"),
-        ("self.grad += other.data", "self.grad += self.data", "derivative of x * y", "swapped"),
-        ("1 - t * t", "t * t - 1", "derivative of x.tanh()", "sign"),
-        ("1 - t * t", "1 - t", "derivative of x.tanh()", "formula"),
-        ("(n - 1)", "n", "derivative of x**2", "formula"),
-        ("float(self.data > 0)", "1.0", "derivative of x.relu()", "formula"),
-        ("2 * self.data", "self.data", "values of x.tanh()", "forward"),
-        ("wrap(other) - self", "self - other", "reflected operator 2 - x", "swapped"),
-        ("self.grad = 1.0", "pass", "derivative of x + y", "output's grad to 1"),
-        ("self.grad = 0.0", "self.grad = 1.0", "derivative of x + y", "start at 0"),
-        ("push = push_product", "push = lambda: None", "derivative of x * y", "attach"),
-        ("reversed(done)", "done", "topological order", "reversed"),
-        (SORT, RECURSION, "topological order", "exactly once"),
-        (SORT, BREADTH_FIRST, "topological order", "only after"),
-    ],
-    ids=lambda text: text[:20],
-)
-def test_a_classic_mistake_gets_its_diagnosis(check, right, wrong, failing, hint):
-    source = STUDENT.replace(right, wrong)
-    status, report = check(source)
-    first = next(result for result in report["checks"] if result["status"] == "wrong")
-    assert (status, first["name"]) == (1, failing) and hint in first["hint"]
-    assert first["got"] != first["expected"] and len(first["expression"].splitlines()) <= 8
-    assert check(source) == (status, report)
+def test_names_of_ones_own_are_found_and_stated(load):
+    assumed = ".val is your data and ._grad is your grad and .backprop() is your backward()"
+    assert assumed in str(check_engine(load(CORPUS["stored"])))
 
 
-def test_an_engine_without_numbers_as_operands_is_only_unfinished(check):
-    source = STUDENT.replace("other = wrap(other)", "pass").replace(
-        "other * -1", "other * Value(-1)"
+@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda m: f"{m.style} {m.id} {m.says}")
+def test_a_mistake_is_named_once_and_costs_only_its_own_points(load, mistake):
+    report = check_engine(load(mistake.planted_in(CORPUS[mistake.style])))
+    assert ids(report, "wrong") == [mistake.id] and mistake.says in str(report.failures[0]), report
+    assert set(examiner.IDS) <= {result.id for result in report.results}
+    if mistake.style == "closures":
+        rubric = read_rubric()
+        lost = {id for id, points in earned(report, rubric).items() if points < rubric[id]}
+        assert lost == {mistake.id} & rubric.keys(), report
+
+
+def hides(first, second):
+    """Whether there is no way to see the second mistake until the first is mended."""
+    is_in_the_same_lines = second.right not in first.planted_in(CORPUS[first.style])
+    if first.says in ("inside a Value", "NameError") and second.id.endswith(".forward"):
+        return first.id != "layer.forward" or second.id == "mlp.forward"  # it cannot be run at all
+    pair = first.id, second.id
+    return is_in_the_same_lines or first.id == second.id or pair in HIDDEN.get(first.style, ())
+
+
+HIDDEN = {
+    "closures": [("op.div", "number.div")],  # 2 / x is built on a division that is wrong itself
+    "classes": [("backward.order", "op.mul")],  # no upstream gradient but 1 ever reaches an op
+}
+PAIRS = [
+    (a, b)
+    for a, b in combinations(MISTAKES, 2)
+    if a.style == b.style and not hides(a, b) and not hides(b, a)
+]
+
+
+@pytest.mark.parametrize(("a", "b"), PAIRS, ids=lambda m: f"{m.style} {m.id} {m.says}")
+def test_two_mistakes_are_both_named(load, a, b, monkeypatch):
+    monkeypatch.setattr(examiner, "RANDOM_GRAPHS", 10)
+    monkeypatch.setattr(examiner, "check_robustness", lambda *_: [])
+    report = check_engine(load(b.planted_in(a.planted_in(CORPUS[a.style]))))
+    found = {result.id: str(result) for result in report.failures}
+    assert found.keys() == {a.id, b.id} and a.says in found[a.id] and b.says in found[b.id], report
+
+
+def test_the_unchained_layers_are_counted(load):
+    report = check_engine(load(SOLUTION.replace("layer(out)", "layer(x)")))
+    assert "only 4 of its 41 parameters" in report.failures[0].detail
+
+
+def test_a_relu_on_the_output_is_only_a_note(load):
+    report = check_engine(load(SOLUTION.replace("self.b).tanh()", "self.b).relu()")))
+    assert report and "network.output" in ids(report, "note")
+
+
+def test_a_network_that_cuts_its_graph_fails_in_training(load):
+    source = SOLUTION.replace("out = layer(out)", "out = [Value(z.data) for z in layer(out)]")
+    assert ids(check_engine(load(source)), "wrong") == ["network.training"]
+
+
+def test_a_rule_that_is_wrong_only_for_some_numbers(load):
+    source = SOLUTION.replace("(self.data > 0) *", "(0 < self.data < 6) *")
+    (failure,) = check_engine(load(source)).failures
+    assert failure.id == "random_graphs" and "def relu" in failure.source
+
+
+def test_an_exception_comes_with_its_line(load):
+    (failure,) = check_engine(load(SOLUTION.replace("math.tanh", "math.tahn"))).failures
+    line = 1 + SOLUTION[: SOLUTION.index("math.tanh")].count("\n")
+    assert failure.place.startswith(f"engine.py, line {line}: t = Value(math.tahn")
+
+
+def test_an_endless_loop_is_stopped_and_the_ops_are_still_checked(load):
+    report = check_engine(load(SOLUTION.replace("node._backward()", "while True: pass")))
+    assert ids(report, "wrong") == ["backward.start"] and "did not finish" in str(report)
+    assert "op.tanh" in ids(report, "ok")
+
+
+def test_threads_leave_the_streams_as_they_were(load, capsys):
+    engine = load(SOLUTION.replace("order = []", "order = []; print('noise')"))
+    before = sys.stdout
+    assert all(ThreadPoolExecutor(3).map(check_engine, [engine] * 3))
+    assert sys.stdout is before and capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("style", [*CORPUS, "micrograd"])
+def test_any_engines_graph_is_drawn(load, style):
+    engine = micrograd.engine.Value if style == "micrograd" else load(CORPUS[style])
+    x = engine(3.0)
+    out = x * engine(5.0) + x
+    (getattr(out, "backprop", None) or out.backward)()
+    source = draw(out).source
+    assert "data 18" in source and "grad 6" in source and source.count("->") == 4
+    for job in explain, step_through, lambda _: gradcheck(lambda x: x * x, [x]):
+        with pytest.raises(TypeError, match="check_engine"):
+            job(out)
+
+
+def test_the_page_draws_the_failure_beside_the_students_code(load, visit):
+    source = SOLUTION.replace("self.grad += (1 - t", "self.grad = (1 - t").replace(
+        '"tanh")', '"<img>")'
     )
-    assert check(source.replace("self + other * Value(-1)", "self + Value(-1) * other"))[0] == 0
-
-
-@pytest.mark.parametrize(
-    ("source", "reason"),
-    [
-        ("class Value(", "SyntaxError"),
-        ("\nimport nowhere", "line 2: ModuleNotFoundError"),
-        ("raise SystemExit", "SystemExit"),
-        ("input()", "EOFError"),
-        ("x = 1", "no class Value"),
-        ("class Value: pass", "no backward"),
-        ("while True: pass", "still running"),
-    ],
-)
-def test_a_file_that_does_not_load(check, monkeypatch, source, reason):
-    monkeypatch.setattr(loading, "LOAD_SECONDS", 0.5)
-    status, report = check(source)
-    assert status == 2 and reason in report["error"]
-
-
-def test_an_endless_backward_is_stopped(check, monkeypatch):
-    monkeypatch.setattr(examiner, "SECONDS", 0.5)
-    status, report = check(STUDENT.replace("node.push()", "while True: pass"))
-    assert status == 1 and "did not finish" in str(report)
+    report = check_engine(load(source))
+    frame = visit(f"<meta charset=utf-8>{report._repr_html_()}").frames[1]
+    assert frame.text_content("mark").strip() == "self.grad = (1 - t.data**2) * t.grad"
+    assert '"<img>"' in frame.text_content(".panels") and frame.locator("img").count() == 0
+    marked = frame.locator(".node", has_text="first wrong").text_content().split()
+    got, expected = report.failures[0].got, report.failures[0].expected
+    assert marked[-5:-2] == ["grad", f"{got:.6g}", f"{expected:.6g}"]

@@ -339,6 +339,11 @@ def test_a_callback_that_changes_the_optimizer():
 
     def callback(epoch, history):
         optimizers[-1].momentum = 0.9
+        if epoch == 0:  # the same parameters in the same order, but the last one is frozen
+            optimizers[-1].params, optimizers[-1].state = (
+                optimizers[-1].params[:-1],
+                {"velocity": 0.0},
+            )
         if epoch == 1:
             optimizers[-1].params = optimizers[-1].params[::-1]
 

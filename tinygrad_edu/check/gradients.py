@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..engine import Value
+from ..graph.foreign import is_foreign, only_ours
 from ..graph.gradients import backpropagate, gradients, local_derivatives
 from ..graph.names import parameter_names
 from ..ops import as_values
@@ -78,9 +79,12 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
 
     `xs` holds numbers or leaf Values. It may also be a Module, and then `f()` takes nothing.
     """
+    given = list(xs.parameters()) if hasattr(xs, "parameters") else one_example(xs)
+    if given and is_foreign(given[0]):
+        raise only_ours(given[0], "gradcheck")
     if hasattr(xs, "parameters"):
         return check_leaves(f, parameter_names(xs))
-    inputs = as_values(one_example(xs), "input")
+    inputs = as_values(given, "input")
     if any(x.inputs for x in inputs):
         raise ValueError("xs: expected numbers or leaf Values, got a computed Value")
     code = getattr(f, "__code__", None)
@@ -107,6 +111,8 @@ def check_leaves(f: Callable[[], Any], names: dict[Value, str]) -> Report:
     def evaluate() -> Value:
         with rewound():  # so that dropout drops the same units every time
             result = f()
+        if is_foreign(result):
+            raise only_ours(result, "gradcheck")
         if isinstance(result, Iterable):
             raise TypeError("f must return one Value; check each output, or a sum of them")
         return result if isinstance(result, Value) else Value(result)

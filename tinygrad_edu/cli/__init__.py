@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from ..support.console import for_console
+from ..support.console import say
+from . import homework
 from .expression import FUNCTIONS, build_graph
 
 EXPRESSIONS = f"""example:
@@ -90,23 +91,42 @@ def make_parser() -> argparse.ArgumentParser:
         sub.set_defaults(run=run)
 
     statuses = (
-        "exit status: 0 right, 1 wrong, 2 the file could not be loaded\nLoading FILE runs it."
+        "exit status: 0 right, 1 wrong, 2 the file could not be loaded\n"
+        "The file's definitions are run, with your permissions."
     )
     check = command("check", "test a micrograd-style engine, and say what is wrong", statuses)
-    check.add_argument("file", nargs="?", metavar="FILE[:CLASS]", help="default: our own engine")
+    check.add_argument(
+        "file",
+        nargs="?",
+        metavar="FILE[:CLASS]",
+        help="a .py file, a notebook or a folder; default: our own engine",
+    )
     check.add_argument(
         "--strict",
         action="store_true",
         help="fail on deep graphs, repeated backward() and overflow",
     )
     check.add_argument("--json", action="store_true", help="print the report as JSON")
+    check.add_argument("--html", metavar="PAGE", help="also write a page that draws each failure")
+    check.add_argument("--rubric", metavar="FILE", help="print a score, and require its checks")
+    check.add_argument("--gradescope", metavar="PATH", help="also write Gradescope's results file")
     check.add_argument("--seed", type=int, default=0, help="for the random graphs (default: 0)")
-    check.set_defaults(run=run_check)
+    check.set_defaults(run=homework.run_check)
+
+    setting = command(
+        "homework", "write a skeleton, a handout and a rubric; nothing is overwritten"
+    )
+    setting.add_argument("folder", metavar="DIR")
+    setting.set_defaults(run=homework.run_homework)
+
+    grade = command("grade", "grade a folder with a file or a subfolder for each student")
+    grade.add_argument("folder", metavar="FOLDER")
+    grade.add_argument(
+        "-o", "--out", default="grades.csv", metavar="FILE", help="default: grades.csv"
+    )
+    grade.add_argument("--rubric", metavar="FILE", help="default: the one that `homework` writes")
+    grade.set_defaults(run=homework.run_grade)
     return parser
-
-
-def say(text: object) -> None:
-    print(for_console(str(text)), flush=True)
 
 
 def run_demo(args: argparse.Namespace) -> None:
@@ -131,13 +151,3 @@ def run_step(args: argparse.Namespace) -> None:
     if args.out:
         step_through(root, args.out)
     say(f"wrote {args.out}" if args.out else explain(root))
-
-
-def run_check(args: argparse.Namespace) -> int:
-    from ..engine import Value
-    from ..homework import check_engine, load_engine
-
-    engine = Value if args.file is None else load_engine(args.file)
-    report = check_engine(engine, args.strict, args.seed)
-    say(json.dumps(report.as_dict(), indent=2) if args.json else report)
-    return 0 if report else 1

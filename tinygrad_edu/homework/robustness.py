@@ -3,62 +3,77 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
-from ..check.programs import apply
 from ..engine import Value
+from .catalogue import Op
+from .report import Result
+from .subject import Subject
 from .trials import close
 
 DEPTH = 5000
 
 
-def deep_graph(engine: Any, ops: list[str]) -> str:
-    if "+" not in ops:
-        return ""
+def deep_graph(subject: Subject, _: list[Op]) -> str:
+    x = total = subject.engine(1.0)
+    for _step in range(DEPTH):
+        total = total + x
     try:
-        x = total = engine(1.0)
-        for _ in range(DEPTH):
-            total = total + x
-        total.backward()
+        subject.backward(total)
     except RecursionError:
         return f"a chain of {DEPTH:,} additions passes the recursion limit; sort with a loop"
-    except Exception as error:
-        return f"a chain of {DEPTH:,} additions raised {error!r}"
-    return "" if x.grad == DEPTH + 1 else f"x.grad is {x.grad}, expected {DEPTH + 1}"
+    return (
+        ""
+        if subject.grad(x) == DEPTH + 1
+        else f"x.grad is {subject.grad(x):g}, expected {DEPTH + 1}"
+    )
 
 
-def repeated_backward(engine: Any, ops: list[str]) -> str:
-    if "*" not in ops:
-        return ""
-    x = engine(1.0)
-    y = (x * engine(2.0)) * engine(3.0)
-    try:
-        y.backward()
-        y.backward()
-    except Exception as error:
-        return f"a second call raised {error!r}"
-    if x.grad in (6, 12):  # starting afresh and accumulating are both sound
+def repeated_backward(subject: Subject, _: list[Op]) -> str:
+    x = subject.engine(1.0)
+    y = (x * subject.engine(2.0)) * subject.engine(3.0)
+    subject.backward(y)
+    subject.backward(y)
+    if subject.grad(x) in (6, 12):  # starting afresh and accumulating are both sound
         return ""
     return (
-        f"twice on (x*2)*3 gives x.grad = {x.grad:g}, expected 12 (or 6); "
+        f"twice on (x*2)*3 gives x.grad = {subject.grad(x):g}, expected 12 (or 6); "
         "reset the inner nodes' grads at the start of backward()"
     )
 
 
-def overflow(engine: Any, ops: list[str]) -> str:
-    for op in sorted({"tanh", "sigmoid", "softplus"}.intersection(ops)):
+def overflow(subject: Subject, ops: list[Op]) -> str:
+    for op in ops:
         for x in 1000.0, -1000.0:
             try:
-                got = float(apply(op, [engine(x)]).data)
-            except Exception as error:
-                return f"{op}({x:g}) raised {error!r}; take exp only of numbers below 0"
-            if not close(got, expected := apply(op, [Value(x)]).data):
-                return f"{op}({x:g}) is {got:g}, expected {expected:g}"
+                got = float(subject.data(getattr(subject.engine(x), op.method)()))
+            except OverflowError:
+                return f"{op.method}({x:g}) overflows; take exp only of numbers below 0"
+            if not close(got, expected := getattr(Value(x), op.method.lower())().data):
+                return f"{op.method}({x:g}) is {got:g}, expected {expected:g}"
     return ""
 
 
-ROBUSTNESS: dict[str, Callable[[Any, list[str]], str]] = {
-    "deep graphs": deep_graph,
-    "repeated backward()": repeated_backward,
-    "overflow": overflow,
+# For each id: its name, its check, and the ops that it can use.
+ROBUSTNESS: dict[str, tuple[str, Callable[[Subject, list[Op]], str], tuple[str, ...]]] = {
+    "robust.depth": ("deep graphs", deep_graph, ("op.add",)),
+    "robust.repeat": ("repeated backward()", repeated_backward, ("op.mul",)),
+    "robust.overflow": ("overflow", overflow, ("op.tanh", "op.sigmoid", "op.softplus")),
 }
+
+
+def check_robustness(
+    subject: Subject, present: list[Op], sound: list[Op], strict: bool
+) -> list[Result]:
+    results = []
+    for id, (name, check, usable) in ROBUSTNESS.items():
+        if ops := [op for op in sound if op.id in usable]:
+            attempt = subject.watch.attempt(partial(check, subject, ops))
+            problem = attempt.failure if attempt.error else attempt.result
+            results.append(
+                Result(id, name, "ok" if not problem else "wrong" if strict else "note", problem)
+            )
+        else:
+            is_there = any(op.id in usable for op in present)
+            results.append(Result(id, name, "skipped" if is_there else "not implemented"))
+    return results

@@ -11,3 +11,7 @@ def for_console(text: str) -> str:
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     lacking = {ord(s): plain for s, plain in PLAIN.items() if not s.encode(encoding, "ignore")}
     return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(text: object) -> None:
+    print(for_console(str(text)), flush=True)

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...engine import Value, topological_order
+from ...graph.foreign import is_foreign, nodes_behind, only_ours
 from ...graph.gradients import gradients
+from .foreign import foreign_scene
 from .layers import layer_scene
 from .neurons import find_calls, neuron_scene
 from .scene import Box, is_dot, op_scene
@@ -26,6 +28,12 @@ class TooLarge(ValueError):
 
 def build_scene(root: Value, model: Any, detail: str, max_nodes: int, replay: bool) -> list[Box]:
     """The boxes, with the nodes' present gradients or, for a `replay`, those of a fresh pass."""
+    if is_foreign(root):
+        if replay:
+            raise only_ours(root, "stepping")
+        if len(nodes := nodes_behind(root, max_nodes)) > max_nodes:
+            raise ValueError(f"this graph has over {max_nodes:,} nodes; raise max_nodes=...")
+        return foreign_scene(nodes)
     if not isinstance(root, Value):
         raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
     if detail not in DETAILS:

@@ -1,0 +1,54 @@
+"""The files that set the homework."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from ..support.files import PathLike
+from .rubric import ASSETS
+
+SELF_CHECK = "from tinygrad_edu.check import check_engine\n\ncheck_engine(Value)"
+
+
+def write_homework(folder: PathLike) -> list[str]:
+    """Write whichever files are missing. Returns a line about each."""
+    folder = Path(folder).expanduser()
+    script, handout, rubric = (
+        (ASSETS / name).read_text(encoding="utf-8")
+        for name in ("engine.txt", "handout.md", "rubric.txt")
+    )
+    files = {
+        "engine.py": script,
+        "engine.ipynb": as_notebook(script),
+        "HANDOUT.md": handout,
+        "rubric.txt": rubric,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = []
+    for name, text in files.items():
+        try:
+            with open(folder / name, "x", encoding="utf-8") as file:
+                file.write(text)
+            lines.append(f"wrote {folder / name}")
+        except FileExistsError:
+            lines.append(f"kept {folder / name}, which was there already")
+    return lines
+
+
+def as_notebook(script: str) -> str:
+    """Each stage's opening comment becomes text, and a check of the work follows its code."""
+    import nbformat
+
+    v4, cells = nbformat.v4, []
+    for comment, code in re.findall(
+        r"^(# Stage.*?)\n\n(.*?)(?=^# Stage|\Z)", script, re.MULTILINE | re.DOTALL
+    ):
+        text = "## " + re.sub(r"^# ?", "", comment, flags=re.MULTILINE)
+        cells += [
+            v4.new_markdown_cell(text),
+            v4.new_code_cell(code.strip()),
+            v4.new_code_cell(SELF_CHECK),
+        ]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return str(nbformat.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})))

@@ -105,6 +105,8 @@ class Watch:
         except (Exception, SystemExit, Unfinished) as error:  # their failure is our finding
             frames = traceback.walk_tb(error.__traceback__)
             places = [Line(frame.f_code.co_filename, number) for frame, number in frames]
+            if isinstance(error, RecursionError):  # the last call had not yet reached its line
+                places = places[: len(places) // 2 + 1]
             outcome.error = error.with_traceback(None)
             outcome.line = next((x for x in reversed(places) if self.is_theirs(x.file)), None)
         finally:

@@ -106,7 +106,7 @@ def graph_dot(nodes: list[dict[str, Any]]) -> str:
         table = "".join(f"<tr>{row}</tr>" for row in rows)
         graph.node(
             f"n{i}",
-            f'<<table border="0" cellspacing="0" cellpadding="2">{table}</table>>',
+            f'<<table border="0" cellspacing="0" cellpadding="4">{table}</table>>',
             shape="box",
             **look,
         )

@@ -18,7 +18,17 @@ from tinygrad_edu.functional import grad
 from tinygrad_edu.losses import cross_entropy, logistic
 from tinygrad_edu.optim import Adam
 from tinygrad_edu.train import fit, predict
-from tinygrad_edu.viz import draw, explain, plot_boundary, record, step_through, watch
+from tinygrad_edu.viz import (
+    draw,
+    explain,
+    plot_boundary,
+    plot_gradients,
+    plot_landscape,
+    record,
+    step_through,
+    watch,
+    worksheet,
+)
 
 from .timing import duration, race, table
 
@@ -83,6 +93,25 @@ def jobs_in(folder):
             "rows",
             200,
             lambda n: partial(plot_boundary, net(), *moons(n), folder / "b.png"),
+        ),
+        "`plot_gradients`, n-32-32-1": (
+            "inputs",
+            20,
+            lambda n: partial(
+                plot_gradients, MLP(n, [32, 32, 1]), np.eye(200, n), [1] * 200, loss=logistic
+            ),
+        ),
+        "`plot_landscape`, 2-16-16-1": (
+            "rows",
+            200,
+            lambda n: partial(
+                plot_landscape, net(), *moons(n), loss=logistic, optimizers={"Adam": Adam}
+            ),
+        ),
+        "`worksheet`": (
+            "versions",
+            3,
+            lambda n: partial(worksheet, "(w*x + b - y)**2", versions=n),
         ),
         "`record` and `watch`": (
             "epochs",

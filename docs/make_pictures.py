@@ -16,7 +16,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], {})
     shutil.copy("graph.svg", DOCS / "pictures")
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1080, "height": 500}, device_scale_factor=1.5)
+    page = browser.new_page(viewport={"width": 1080, "height": 620}, device_scale_factor=1.5)
     page.goto(Path("steps.html").resolve().as_uri())
     page.keyboard.press("End")
     page.keyboard.press("ArrowLeft")

@@ -36,7 +36,9 @@ def visit(browser, tmp_path):
         pages.append(page)
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", problems.append)
-        page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
+        page.on(
+            "request", lambda r: r.url.partition("#")[0] == path.as_uri() or problems.append(r.url)
+        )
         page.goto(path.as_uri())
         return page
 

@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 from hypothesis import find, settings
 
-from tinygrad_edu import MLP, Value, primitive
+from tinygrad_edu import MLP, Value, maximum, primitive
 from tinygrad_edu.check import gradcheck, gradcheck_model, random_program
 from tinygrad_edu.check.programs import OPS
 from tinygrad_edu.check.strategies import mlps, programs
@@ -121,3 +121,10 @@ def test_a_failure_shrinks_to_a_few_lines_that_run(capsys):
 def test_a_random_network_prints_as_code_that_runs(capsys):
     exec(repr(find(mlps("tanh"), lambda problem: len(problem.sizes) > 2)), {})
     assert capsys.readouterr().out.endswith("ok\n")
+
+
+def test_the_side_that_a_choice_did_not_take_is_no_fault():
+    def f(x):
+        return maximum(x * 3, x * 2) + (-1.0) ** (x - x)  # the power's slope is NaN
+
+    assert gradcheck(f, [1.0]).status == "undecided"

@@ -34,7 +34,9 @@ def blame(root: Value, probes: list[Value], moved: Value, step: float) -> Findin
             continue
         rounding = max(map(rounding_in, (node, twins[0], twins[-1])))
         own = slopes[node] = estimate(node.data, [twin.data for twin in twins], step, rounding)
-        if not node.inputs and own.slope and node.role != "untaken":
+        if node.role == "untaken":  # it moves with the input, but nothing depends on it
+            continue
+        if not node.inputs and own.slope:
             reason = f"the number {node.data:g} depends on the input but was cut from the graph"
             return Finding(True, reason + ", as by reading .data")
         edges = zip(local_derivatives(node), map(slopes.get, node.inputs), strict=True)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 
 from .. import __version__
+from ..graph.expression import FUNCTIONS, build_graph, read_words
 from ..support.console import say
 from . import homework
-from .expression import FUNCTIONS, build_graph
 
 EXPRESSIONS = f"""example:
   tinygrad-edu %(command)s "tanh(w*x + b)" w=-3 x=2 b=6.5 -o out.%(suffix)s
@@ -19,6 +20,7 @@ EXPRESSIONS = f"""example:
 An expression has numbers, variables, + - * / ** and the functions
   {", ".join(FUNCTIONS)}.
 Statements name inner nodes: "h = x*y; h + h**2"."""
+OPTION = re.compile(r"-h|-o(\S*\.[A-Za-z]{3,4})?|--[a-z]{2,}(=.*)?|--", re.DOTALL)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -26,12 +28,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     parser = make_parser()
-    args, rest = parser.parse_known_args(argv)
-    if hasattr(args, "words") and not any(word.startswith("--") for word in rest):
-        # argparse leaves over an expression such as "-x**2", and variables that follow an option.
-        negated = [word for word in rest if word.startswith("-")]
-        args.words = negated + args.words + [word for word in rest if word not in negated]
-        rest = []
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] in (["graph"], ["step"], ["worksheet"]):
+        # With a space in front, argparse does not take "-h*x" for an option.
+        words = [f" {w}" if w.startswith("-") and not OPTION.fullmatch(w) else w for w in words]
+    args, rest = parser.parse_known_args(words)
+    if hasattr(args, "words") and not any(word.startswith("-") for word in rest):
+        args.words, rest = args.words + rest, []  # variables that follow an option are left over
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
@@ -89,6 +92,23 @@ def make_parser() -> argparse.ArgumentParser:
         sub.add_argument("words", nargs="*", help=argparse.SUPPRESS)
         sub.add_argument("-o", "--out", metavar="FILE", help=output)
         sub.set_defaults(run=run)
+    sub.usage = f"{sub.usage} [--pictures DIR]"
+    sub.add_argument("--pictures", metavar="DIR", help="write a PNG of each step, for slides")
+
+    example = 'example:\n  tinygrad-edu worksheet "(w*x + b - y)**2" --versions 3 -o sheet.html'
+    sheet = command("worksheet", "write a graph with blanks to fill in, and its key", example)
+    sheet.usage = "%(prog)s EXPRESSION [NAME=NUMBER ...] [--versions N] [--seed N] [-o FILE]"
+    sheet.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    sheet.add_argument(
+        "--versions", type=int, default=1, metavar="N", help="each has other numbers"
+    )
+    sheet.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for the numbers (default: 0)"
+    )
+    sheet.add_argument(
+        "-o", "--out", default="sheet.html", metavar="FILE", help="default: sheet.html"
+    )
+    sheet.set_defaults(run=run_worksheet)
 
     statuses = (
         "exit status: 0 right, 1 wrong, 2 the file could not be loaded\n"
@@ -145,9 +165,21 @@ def run_graph(args: argparse.Namespace) -> None:
 
 
 def run_step(args: argparse.Namespace) -> None:
-    from ..viz import explain, step_through
+    from ..viz import explain, step_pictures, step_through
 
     root = build_graph(args.words)
     if args.out:
         step_through(root, args.out)
-    say(f"wrote {args.out}" if args.out else explain(root))
+        say(f"wrote {args.out}")
+    if args.pictures:
+        say(f"wrote {len(step_pictures(root, args.pictures))} pictures in {args.pictures}")
+    if not args.out and not args.pictures:
+        say(explain(root))
+
+
+def run_worksheet(args: argparse.Namespace) -> None:
+    from ..viz.pages.worksheets import key_path, worksheet
+
+    text, numbers = read_words(args.words)
+    worksheet(text, args.out, versions=args.versions, seed=args.seed, values=numbers)
+    say(f"wrote {args.out} and {key_path(args.out)}")

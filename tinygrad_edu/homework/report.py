@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import textwrap
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -103,4 +104,8 @@ class EngineReport:
     def _repr_html_(self) -> str:
         from .feedback import feedback_page  # Graphviz is slow to import
 
-        return feedback_page(self)._repr_html_()
+        # Where a notebook strips the frame, the text shows.
+        text = f'<pre class="still">{html.escape(repr(self))}</pre>'
+        return (
+            f"{feedback_page(self).frame()}{text}<style>iframe + .still {{ display: none }}</style>"
+        )

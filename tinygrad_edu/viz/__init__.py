@@ -1,32 +1,44 @@
-"""Pictures: graphs, the stepper, plots and replays of training. They only read the graph."""
+"""Pictures: graphs, the stepper, worksheets, plots and replays of training."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .graphs.drawing import draw
 from .graphs.explanation import explain
+from .graphs.slides import step_pictures
 from .pages.stepper import step_through
+from .pages.worksheets import worksheet
 
 if TYPE_CHECKING:
     from .pages.replay import record, watch
     from .plots.charts import plot_boundary, plot_fit, plot_loss
+    from .plots.health import plot_gradients
+    from .plots.landscape import plot_landscape
 
 __all__ = [
     "draw",
     "explain",
     "plot_boundary",
     "plot_fit",
+    "plot_gradients",
+    "plot_landscape",
     "plot_loss",
     "record",
+    "step_pictures",
     "step_through",
     "watch",
+    "worksheet",
 ]
+HOMES = {
+    "record": ".pages.replay",
+    "watch": ".pages.replay",
+    "plot_gradients": ".plots.health",
+    "plot_landscape": ".plots.landscape",
+}
 
 
 def __getattr__(name: str) -> Any:
     """NumPy and matplotlib are slow to import, so they wait until a plot is wanted."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(
-        import_module(".plots.charts" if "plot" in name else ".pages.replay", __name__), name
-    )
+    return getattr(import_module(HOMES.get(name, ".plots.charts"), __name__), name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Sequence
 
 # Okabe and Ito's palette, whose colours stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
@@ -21,14 +22,28 @@ SERIES = [
 LONGEST_LABEL = 60
 
 
-def number(x: float) -> str:
-    return f"{x + 0.0:.4g}"  # adding 0.0 turns -0 into 0
+def number(x: float, digits: int = 4) -> str:
+    """A number that is short anyway, such as 12423 or 1.00001, stays whole."""
+    if abs(x) < 1e7 and float(f"{x:.7g}") == x:
+        digits = max(digits, 7)
+    return f"{x + 0.0:.{digits}g}"  # adding 0.0 turns -0 into 0
 
 
-def printable(text: object) -> str:
+def enough_digits(numbers: Sequence[float], slopes: Sequence[float], result: float) -> list[str]:
+    """The numbers, rounded no further than lets a reader get `result` from them."""
+    for digits in range(4, 18):
+        texts = [number(x, digits) for x in numbers]
+        shifts = [float(text) - x for text, x in zip(texts, numbers, strict=True)]
+        error = sum(s * slope for s, slope in zip(shifts, slopes, strict=True) if s)
+        if not abs(error) > 5e-4 * abs(result):
+            break
+    return texts
+
+
+def printable(text: object, longest: int = LONGEST_LABEL) -> str:
     """Users' text on one line of bounded length. Control characters would make invalid SVG."""
     text = str(text)
-    text = text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
+    text = text if len(text) <= longest else text[: longest - 1] + "…"
     return "".join(
         " " if c.isspace() else "�" if unicodedata.category(c) == "Cc" or is_unsafe(c) else c
         for c in text

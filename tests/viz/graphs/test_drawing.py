@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from tinygrad_edu import MLP, Layer, Module, Neuron, Value, topological_order
+from tinygrad_edu.engine import as_value
 from tinygrad_edu.graph.gradients import gradients
 from tinygrad_edu.losses import cross_entropy, squared_error
 from tinygrad_edu.viz import draw, explain
@@ -100,7 +101,7 @@ def test_long_edges_get_the_quick_layout_or_are_refused():
 @pytest.mark.parametrize(
     ("sizes", "sign"),
     [
-        ([2, 1], "L0.n0.w1 * x2"),
+        ([2, 1], "L0.n0.w1 * x1"),
         ([3, 3, 2], "dot("),
         ([3, 6, 6, 1], "L1.n5 = relu"),
         ([30, 30, 2], "930 parameters"),
@@ -215,3 +216,31 @@ print(len(set(ThreadPoolExecutor(4).map(picture, range(40)))))"""
 def test_an_explanation_prints_on_any_console(encoding):
     output = run_python("print(explain(Value(2, label='λ') * 3))", PYTHONIOENCODING=encoding)
     assert rb"dout/d\u03bb" in output
+
+
+def test_a_list_of_outputs():
+    source = draw(Layer(2, 3, seed=0)([1, 2])).source
+    assert source.count("class=output") == 3 and source.count("class=input") == 2
+
+
+def test_neurons_stay_in_order():
+    model = MLP(3, [6, 5, 1], "tanh", seed=0)
+    svg = draw(model([1, 2, 3]), model=model, detail="neurons")._repr_svg_()
+    heights = sorted(
+        (float(y), name) for y, name in re.findall(r'y="([-\d.]+)"[^>]*>(L0.n\d) ', svg)
+    )
+    assert [name for _, name in heights] == [f"L0.n{i}" for i in range(6)]
+
+
+@pytest.mark.parametrize("width", [2, 30])
+def test_a_deep_network_fits_a_slide(width):
+    model = MLP(width, [width] * 10 + [1], seed=0)
+    for drawing in draw(model([1] * width), model=model), draw(model):
+        across, down = map(
+            int, re.search(r'width="(\d+)pt" height="(\d+)', drawing._repr_svg_()).groups()
+        )
+        assert across < 1200 and down < 900
+
+
+def test_a_nan_that_reaches_no_variable_is_no_trouble():
+    assert "first nan" not in explain(Value(-3) ** (as_value(4) / 2))

@@ -1,11 +1,15 @@
 """The pages, in a real browser."""
 
+import re
+
 import pytest
 
 from tinygrad_edu import MLP, Value, datasets, topological_order
 from tinygrad_edu.losses import cross_entropy, hinge, squared_error
+from tinygrad_edu.optim import SGD
 from tinygrad_edu.train import fit
 from tinygrad_edu.viz import record, step_through, watch
+from tinygrad_edu.viz.pages.replay import thinned
 
 EVIL = "</script><img src=x onerror=alert(1)>$graph"
 
@@ -121,3 +125,40 @@ def test_a_replay_is_a_real_fit_and_stays_small():
     assert run.history.loss == fit(plain, *data, **options).loss
     assert [p.data for p in watched.parameters()] == [p.data for p in plain.parameters()]
     assert len(watch(run).html.encode()) < 3_000_000
+
+
+def test_a_run_that_diverges_is_kept_and_its_curve_leaves_the_chart(visit):
+    model = MLP(1, [4, 1], "tanh", seed=0)
+    run = record(
+        model,
+        *datasets.curve(),
+        loss=squared_error,
+        optimizer=SGD(model.parameters(), 9),
+        epochs=999,
+    )
+    assert "diverged" in run.warning and max(map(abs, run.pictures["frames"][-1]["output"])) > 100
+    assert run.warning in visit(watch(run).html).text_content(".warning")
+
+
+def test_thinning_keeps_every_spike():
+    losses = [0.0035] * 5000
+    losses[4321] = 0.057
+    assert (4321, 0.057) in thinned(losses) and len(thinned(losses)) <= 402
+
+
+@pytest.mark.parametrize("make", [lambda: step_through(diamond()), lambda: watch(runs())])
+def test_a_finger_can_hit_every_control(visit, make):
+    page = visit(make().html, viewport={"width": 390, "height": 844}, has_touch=True)
+    boxes = [
+        x.bounding_box()
+        for x in page.locator("button:visible, select:visible, #slider, label").all()
+    ]
+    assert min(min(box["width"], box["height"]) for box in boxes) >= 44
+
+
+@pytest.mark.parametrize("make", [lambda: step_through(diamond()), lambda: watch(runs())])
+def test_a_still_picture_shows_only_where_the_frame_is_stripped(visit, make):
+    output = make()._repr_html_()
+    assert not visit(output).is_visible("img")
+    stripped = visit(re.sub("<iframe.*</iframe>", "", output, flags=re.DOTALL))
+    assert stripped.locator("img").bounding_box()["width"] > 300

@@ -7,10 +7,12 @@ from sklearn.multiclass import OutputCodeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from tinygrad_edu import MLP, datasets
+from tinygrad_edu import MLP, Neuron, datasets
 from tinygrad_edu.baselines import AdaBoost, GradientBoosting, KernelRidge
+from tinygrad_edu.losses import squared_error
+from tinygrad_edu.optim import SGD
 from tinygrad_edu.train import History
-from tinygrad_edu.viz import plot_boundary, plot_fit, plot_loss
+from tinygrad_edu.viz import plot_boundary, plot_fit, plot_gradients, plot_landscape, plot_loss
 
 
 @pytest.mark.parametrize(("labels", "edge"), [([-1, 1], 0.0), ([0, 1], 0.5)])
@@ -69,3 +71,44 @@ def test_a_slow_model_is_asked_for_fewer_points_and_still_drawn_right():
         .vertices
     )
     assert len(asked) < 200 and line[:, 0] == pytest.approx(2 * line[:, 1], abs=0.01)
+
+
+def test_one_input_with_three_classes_is_three_bands():
+    x = np.linspace(-1, 1, 30)
+    figure = plot_fit(lambda x: [-x, 0.3, x], x, np.digitize(x, [-0.3, 0.3]))
+    assert len(np.unique(figure.axes[0].images[0].get_array()[0, :, :3], axis=0)) == 3
+
+
+def test_a_regressions_points_are_coloured_by_their_height():
+    X, y = datasets.moons(9)[0], np.arange(9.0)
+    assert (plot_boundary(lambda x: x[0], X, y).axes[0].collections[0].get_array() == y).all()
+
+
+@pytest.mark.parametrize("nonlin", ["relu", lambda z: z.relu()])
+def test_the_health_of_each_layer(nonlin):
+    model = MLP(1, [4, 1], nonlin, init=lambda _: 1)
+    model.layers[0].neurons[0].b.data = -9.0  # dead; the other three are on for half of the rows
+    outputs, gradients, flat = plot_gradients(model, [-2, 2], [0, 0], loss=squared_error).axes
+    assert [bar.get_height() for bar in flat.patches] == [5 / 8, 0, 1 / 4, 0]
+    assert [line.get_ydata()[0] for line in outputs.lines] == [0, 3]
+    assert [line.get_ydata()[0] for line in gradients.lines] == [9, 12]
+    assert not any(p.grad for p in model.parameters())
+
+
+def test_a_landscape_shows_real_paths_and_leaves_the_model_alone():
+    line, optimizers = (
+        Neuron(1, False, init=0),
+        {"slow": lambda p: SGD(p, 0.25), "fast": lambda p: SGD(p, 9)},
+    )
+    ax, _ = plot_landscape(line, [-1, 1], [-1, 3], loss=squared_error, optimizers=optimizers).axes
+    assert ax.lines[0].get_xydata()[:3].tolist() == [[0, 0], [1, 0.5], [1.5, 0.75]]
+    assert [text.get_text() for text in ax.get_legend().texts] == [
+        "slow",
+        "fast, diverged",
+        "start",
+    ]
+    assert [(p.data, p.grad) for p in line.parameters()] == [(0, 0)] * 2
+    assert (
+        "random"
+        in plot_landscape(MLP(1, [2, 1]), [1], [1], loss=squared_error).axes[0].get_xlabel()
+    )

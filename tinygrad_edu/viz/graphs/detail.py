@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
-from ...engine import Value, topological_order
+from ...engine import Value, node, topological_order
 from ...graph.foreign import is_foreign, nodes_behind, only_ours
 from ...graph.gradients import gradients
 from .foreign import foreign_scene
@@ -16,6 +17,8 @@ DETAILS = "auto", "scalars", "ops", "neurons", "layers"
 MAX_NODES = 500
 EDGES_PER_NODE = 3  # Graphviz's time grows with edges as much as with nodes
 LEGIBLE = {"scalars": 36, "ops": 48, "neurons": 72}  # boxes that still read on one screen
+FOLLOWED = 160  # boxes of neurons in the stepper, which follows the action
+DEEPEST = 6  # layers of neurons that fit across a slide
 
 
 class TooLarge(ValueError):
@@ -24,6 +27,17 @@ class TooLarge(ValueError):
             f"this graph has over {max_nodes:,} nodes or {EDGES_PER_NODE * max_nodes:,} edges to "
             "show. Pass model=... to see it by neurons or by layers, or raise max_nodes=..."
         )
+
+
+def joint_scene(roots: Sequence[Any], model: Any, detail: str, max_nodes: int) -> list[Box]:
+    """The scene for several outputs, by way of a node that joins them and is then left out."""
+    if not roots or not all(isinstance(root, Value) for root in roots):
+        raise TypeError("expected a Value, a list of Values, or a network")
+    joint = node(0.0, "", tuple(roots), (1.0,) * len(roots))
+    *scene, last = build_scene(joint, model, detail, max_nodes + 1, replay=False)
+    for link in last.links:
+        link.source.role = "output"
+    return scene
 
 
 def build_scene(root: Value, model: Any, detail: str, max_nodes: int, replay: bool) -> list[Box]:
@@ -46,15 +60,17 @@ def build_scene(root: Value, model: Any, detail: str, max_nodes: int, replay: bo
         detail = next(legible, "ops" if model is None else "auto")
     if detail in ("scalars", "ops") and not fits(root, max_nodes, detail):
         raise TooLarge(max_nodes)
-    grads = gradients(root) if replay else {node: node.grad for node in topological_order(root)}
+    grads = gradients(root) if replay else {x: x.grad for x in topological_order(root)}
     if detail in ("scalars", "ops"):
         return op_scene(grads, model, open_dots=detail == "scalars")
 
     calls = find_calls(grads, model)
-    if detail != "layers":
-        limit = max_nodes if detail == "neurons" else min(max_nodes, LEGIBLE["neurons"])
+    is_a_strip = not replay and len({call.place.layer for call in calls.values()}) > DEEPEST
+    if detail == "neurons" or (detail == "auto" and not is_a_strip):
+        most = FOLLOWED if replay else LEGIBLE["neurons"]
+        limit = max_nodes if detail == "neurons" else min(max_nodes, most)
         at_least = len(set(calls.values())) + sum(bool(n.inputs) for n in grads if n not in calls)
-        if at_least <= limit and all(len(node.inputs) <= 2 * limit for node in calls):
+        if at_least <= limit and all(len(x.inputs) <= 2 * limit for x in calls):
             scene = neuron_scene(grads, model, calls)
             drawn = [box for box in scene if box.is_drawn]
             edges = sum(link.source.is_drawn for box in drawn for link in box.links)
@@ -71,12 +87,12 @@ def build_scene(root: Value, model: Any, detail: str, max_nodes: int, replay: bo
 def fits(root: Value, limit: int, detail: str) -> bool:
     """Whether the graph makes at most `limit` boxes. It stops counting as soon as it knows."""
     nodes, seen, products, edges = [root], {root}, 0, 0
-    for node in nodes:
-        edges += len(node.inputs)
-        if detail == "scalars" and is_dot(node) and len(node.inputs) > 2:
-            products += len(node.inputs) // 2
+    for value in nodes:
+        edges += len(value.inputs)
+        if detail == "scalars" and is_dot(value) and len(value.inputs) > 2:
+            products += len(value.inputs) // 2
         if len(nodes) + products > limit or edges + products > EDGES_PER_NODE * limit:
             return False
-        nodes += [x for x in dict.fromkeys(node.inputs) if x not in seen]
-        seen.update(node.inputs)
+        nodes += [x for x in dict.fromkeys(value.inputs) if x not in seen]
+        seen.update(value.inputs)
     return True

@@ -8,7 +8,8 @@ from typing import Any
 
 from ...nn import Module
 from ...support.files import PathLike, write_file
-from .detail import MAX_NODES, build_scene
+from ...support.numbers import is_many
+from .detail import MAX_NODES, build_scene, joint_scene
 from .network import network_dot
 from .render import inline_svg, render
 from .source import scene_dot
@@ -38,17 +39,18 @@ def draw(
     detail: str = "auto",
     max_nodes: int = MAX_NODES,
 ) -> Drawing:
-    """Draw the graph behind a Value, or the neurons and weights of a network.
+    """Draw the graph behind a Value or a list of them, or the neurons and weights of a network.
 
     model   names the parameters, and lets a large graph be shown by neurons or layers
     detail  "scalars", "ops", "neurons" or "layers"; "auto" is the finest that stays legible
     """
     if isinstance(root, Module):
         drawing = Drawing(network_dot(root))
+    elif is_many(root):
+        drawing = Drawing(scene_dot(joint_scene(list(root), model, detail, max_nodes), max_nodes))
     else:
-        drawing = Drawing(
-            scene_dot(build_scene(root, model, detail, max_nodes, replay=False), max_nodes)
-        )
+        scene = build_scene(root, model, detail, max_nodes, replay=False)
+        drawing = Drawing(scene_dot(scene, max_nodes))
     if path is not None:
         drawing.save(path)
     return drawing

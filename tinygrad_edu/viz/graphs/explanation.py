@@ -18,7 +18,7 @@ def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: 
     try:
         scene = build_scene(root, model, detail, max_nodes, replay=True)
     except TooLarge:
-        if found := trouble(root, []):
+        if found := trouble(root, [], model).text:
             return for_console(f"{found}\nThe graph is too large to list its steps.")
         raise
     text, phase = [], ""
@@ -32,7 +32,7 @@ def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: 
             text += [f"  {written(line, ' = ')}" for line in step.lines]
         else:
             text += [f"  {step.title}", *(f"    {written(line, ':  ')}" for line in step.lines)]
-    return for_console("\n".join([*text, "", trouble(root, scene)]).strip())
+    return for_console("\n".join([*text, "", trouble(root, scene, model).text]).strip())
 
 
 def written(line: Line, separator: str) -> str:

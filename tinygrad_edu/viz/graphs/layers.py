@@ -15,7 +15,7 @@ from ...nn import Layer, Neuron
 from ...support.holdings import walk
 from ..style import counted, number, printable
 from .neurons import Call, places
-from .scene import Box, Grads, Link
+from .scene import Box, Grads, Link, short_path
 
 Key = tuple[str, str]  # the kind of box, and which one
 
@@ -70,7 +70,11 @@ def layer_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box]
         op,
         formula=(f"{op}(…)" if op else "the layer's output", ""),
     )
+    owned = defaultdict(list)
+    for node, (kind, which) in key_of.items():
+        owned["layer" if kind == "weights" else kind, which].append(node)
     for key, box in boxes.items():
+        box.members = owned[key] if key != last else [root]
         feeding = {
             ("layer", which) if kind == "weights" else (kind, which) for kind, which in sources[key]
         }
@@ -106,7 +110,15 @@ def summary_box(
         name, about = name or f"{box_role}s", [counted(len(nodes), box_role)]
     data = norm(node.data for node in nodes)
     summary = (*about, f"data norm {number(data)}", gradient)
-    return Box(name, box_role, data, grad, code=code, summary=summary)
+    return Box(
+        name,
+        box_role,
+        data,
+        grad,
+        code=code,
+        summary=summary,
+        opens=short_path(which) if kind in ("layer", "parameters") else "",
+    )
 
 
 def norm(numbers: Iterable[float]) -> float:

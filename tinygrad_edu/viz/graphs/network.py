@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from typing import Any
 
 from ...graph.network import name_of_activation, stages_of
 from ...layers import Embedding
 from ..style import BLUE, RED, counted, number, printable
-from .source import ROLES, escape, new_graph
+from .source import ROLES, escape, line_up, new_graph
 
 MOST_NEURONS = 16  # shown for each layer
 
@@ -40,25 +39,22 @@ def network_dot(model: Any) -> str:
         f'<<font color="{BLUE}">blue: positive weight</font>, <font color="{RED}">dashed: negative'
         f"</font>; widest: {number(largest)}. Circles hold biases.>"
     )
-    graph = new_graph(splines="line", nodesep="0.1", ranksep="1.7", outputorder="edgesfirst")
+    gap = f"{min(1.7, max(0.25, 10 / len(layers) - 0.55)):.2f}"  # so that a deep one fits a slide
+    graph = new_graph(splines="line", nodesep="0.1", ranksep=gap, outputorder="edgesfirst")
     graph.attr(label=key, labelloc="b", fontsize="12")
     for depth, size in enumerate(sizes):
         role = "input" if depth == 0 else "output" if depth == len(layers) else "result"
         look = {**ROLES[role], "style": "filled", "fixedsize": "true", "width": "0.5"}
         column = [f"title{depth}"]
-        with graph.subgraph(graph_attr={"rank": "same"}) as rank:
-            rank.node(column[0], f"<<b>{escape(titles[depth])}</b>>", shape="plain")
-            for i in range(min(size, MOST_NEURONS)):
-                text = (
-                    f"{round(layers[depth - 1][i].b.data, 2) + 0.0:.3g}" if depth else f"x{i + 1}"
-                )
-                column.append(f"n{depth}_{i}")
-                rank.node(column[-1], text, shape="circle", fontsize="10", **look)
-            if size > MOST_NEURONS:
-                column.append(f"more{depth}")
-                rank.node(column[-1], f"+ {size - MOST_NEURONS:,} more", shape="plain")
-            for above, below in itertools.pairwise(column):
-                rank.edge(above, below, style="invis")
+        graph.node(column[0], f"<<b>{escape(titles[depth])}</b>>", shape="plain")
+        for i in range(min(size, MOST_NEURONS)):
+            text = f"{round(layers[depth - 1][i].b.data, 2) + 0.0:.3g}" if depth else f"x{i}"
+            column.append(f"n{depth}_{i}")
+            graph.node(column[-1], text, shape="circle", fontsize="10", **look)
+        if size > MOST_NEURONS:
+            column.append(f"more{depth}")
+            graph.node(column[-1], f"+ {size - MOST_NEURONS:,} more", shape="plain")
+        line_up(graph, column)
     for source, target, w in weights:
         share = min(1.0, abs(w) / largest)
         colour = f"{RED if w < 0 else BLUE}{round(40 + 200 * share):02x}"

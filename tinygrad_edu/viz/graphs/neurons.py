@@ -20,6 +20,7 @@ class Place(NamedTuple):
     neuron: Neuron
     path: str
     layer: str  # the path of its Layer, or its own if it stands alone
+    rank: int  # among all of the model's neurons
 
 
 @dataclass(eq=False)
@@ -33,13 +34,14 @@ class Call:
 
 def places(model: Any) -> dict[Value, Place]:
     """Each neuron of the model, by its first weight."""
-    found, layer_of = {}, {}
+    found: dict[Value, Place] = {}
+    layer_of = {}
     for path, item, _ in [Held("", model), *walk(model, enter=lambda x: not isinstance(x, Neuron))]:
         if isinstance(item, Layer):
             layer_of.update({id(neuron): path or "layer" for neuron in item.neurons})
         elif isinstance(item, Neuron):
             name = path or "neuron"
-            found[item.w[0]] = Place(item, name, layer_of.get(id(item), name))
+            found[item.w[0]] = Place(item, name, layer_of.get(id(item), name), len(found))
     return found
 
 
@@ -80,6 +82,7 @@ def neuron_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box
     names, root = Names(grads, model), [*grads][-1]
     read_by_others = {x for node in grads if node not in calls for x in node.inputs}
     boxes: dict[Value, Box] = {}
+    uses: Counter[int] = Counter()
     for node, grad in grads.items():
         call = calls.get(node)
         if call is None:
@@ -90,6 +93,8 @@ def neuron_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box
         elif node is call.nodes[-1]:
             name = names.distinct(printable(node.label) or short_path(call.place.path))
             boxes[node] = neuron_box(call, name, grad, boxes)
+            boxes[node].seat = uses[call.place.rank], call.place.rank
+            uses[call.place.rank] += 1
     boxes[root].role = "output"
     return list(boxes.values())
 
@@ -102,6 +107,8 @@ def neuron_box(call: Call, name: str, grad: float, boxes: dict[Value, Box]) -> B
     nonlin = printable(name_of_activation(call.place.neuron))
     formula = f"{nonlin}(dot(w, x) + b)", f"{nonlin}({number(call.nodes[1].data)})"
     layer = printable(call.place.layer)
-    return Box(
+    box = Box(
         name, "result", output.data, grad, nonlin, links, Neuron.__call__, None, formula, layer
     )
+    box.members, box.opens = call.nodes, short_path(call.place.path)
+    return box

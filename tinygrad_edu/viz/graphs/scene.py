@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,7 +35,10 @@ class Box:
     code: Callable[..., Any] | None = None  # what to show beside its steps
     node: Value | None = None
     formula: tuple[str, str] | None = None  # in symbols and in numbers, if `op` does not say it
-    cluster: str = ""
+    layer: str = ""  # for a neuron
+    seat: tuple[int, int] = (0, 0)  # which use of the layer, and which neuron
+    members: Sequence[Value] = ()  # the nodes that it stands for, if there are several
+    opens: str = ""  # the layer or the neuron whose weights a click shows
     is_drawn: bool = True  # a neuron's weights take part in steps, but have no box
     summary: tuple[str, ...] = ()  # its lines, if it stands for many numbers
 
@@ -66,8 +69,9 @@ class Names:
         self.used: Counter[str] = Counter()
 
     def fresh(self, letter: str) -> str:
+        """Inputs and weights count from 0, as in their lists."""
+        name = f"{letter}{self.used['#' + letter] + (letter == 'v')}"
         self.used["#" + letter] += 1
-        name = f"{letter}{self.used['#' + letter]}"
         return self.fresh(letter) if name in self.labels else name
 
     def distinct(self, name: str) -> str:

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import html
+import math
 from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from ..style import BLUE, GREEN, number
@@ -11,7 +15,10 @@ from .scene import Box
 
 FONT = "Helvetica,Arial,sans-serif"
 LONGEST_CURVED, LENGTH_PER_NODE = 600, 20
+LONGEST_ROW = 4  # boxes of layers
 GRAD_COLOUR = "#a63f00"
+FADED = {"color": "#dddddd", "fontcolor": "#bbbbbb", "fillcolor": "white"}
+CURRENT = {"color": GRAD_COLOUR, "penwidth": "3"}
 # Roles differ in outline as well as in colour.
 ROLES = {
     "input": {"style": "rounded,filled", "fillcolor": "#d3e8f7", "color": BLUE, "penwidth": "2"},
@@ -42,9 +49,23 @@ def escape(text: str) -> str:
     return html.escape(text).replace("\\", "\\\\")
 
 
-def scene_dot(scene: list[Box], max_nodes: int, for_stepper: bool = False) -> str:
+@dataclass
+class View:
+    """How a scene is shown, where that is not simply as it stands."""
+
+    rows: Mapping[Box, Sequence[str]] = field(default_factory=dict)  # in place of a box's own
+    has_room: bool = False  # for other numbers, so that the layout need not change with them
+    faded: Collection[Box] = ()
+    current: Box | None = None
+    edge_text: str = ""  # in place of each local derivative
+    caption: str | None = None  # as HTML, in place of the legend
+    direction: str = "LR"
+
+
+def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str:
     """Box i is the node "n<i>", and its link j is the edge "e<i>-<j>"."""
-    graph = new_graph(nodesep="0.22", ranksep="0.25")
+    view = view or View()
+    graph = new_graph(nodesep="0.22", ranksep="0.25", rankdir=view.direction)
     length = edge_length(scene)
     if length > LENGTH_PER_NODE * max_nodes:
         raise ValueError(
@@ -53,55 +74,102 @@ def scene_dot(scene: list[Box], max_nodes: int, for_stepper: bool = False) -> st
         )
     if length > LONGEST_CURVED:  # a rough placement, and straight edges that do not mind it
         graph.attr(splines="line", nslimit="0.1", mclimit="0.1")
-    if any(box.cluster for box in scene):
+    if any(box.layer for box in scene):
         graph.attr(splines="line", ranksep="0.45")
-    if not for_stepper:
-        graph.attr(label=legend(scene), labelloc="b", fontsize="10")
-    position = {box: i for i, box in enumerate(scene)}
-    clusters = defaultdict(list)
+    if caption := legend(scene) if view.caption is None else view.caption:
+        graph.attr(label=caption, labelloc="b", fontsize="10")
+    names = {box: f"n{i}" for i, box in enumerate(scene)}
+    layers = defaultdict(list)
     for box in scene:
         if box.is_drawn:
-            clusters[box.cluster].append(box)
-
-    def add_boxes(parent: Any, boxes: list[Box]) -> None:
-        for box in boxes:
-            name = f"n{position[box]}"
-            size = {"width": "0.3", "height": "0.3", "margin": "0.09,0.04", "class": box.role}
-            parent.node(
-                name, label(box, for_stepper), id=name, shape="box", **size, **ROLES[box.role]
-            )
-
-    add_boxes(graph, clusters.pop("", []))
-    for i, (title, boxes) in enumerate(clusters.items()):
-        with graph.subgraph(name=f"cluster{i}") as cluster:
-            cluster.attr(label=f"<{escape(title)}>", labelloc="t", fontsize="12")
-            cluster.attr(style="rounded", color="#bbbbbb")
-            add_boxes(cluster, boxes)
+            look = {"width": "0.3", "height": "0.3", "margin": "0.09,0.04", "class": box.role}
+            look |= ROLES[box.role]
+            look |= FADED if box in view.faded else CURRENT if box is view.current else {}
+            graph.node(names[box], label(box, view), id=names[box], shape="box", **look)
+        if box.layer:
+            layers[box.layer, box.seat[0]].append(box)
+    lined_up: set[Box] = set()
+    # Not as Graphviz's clusters, inside which it reorders nodes as it likes.
+    for i, ((title, use), boxes) in enumerate(layers.items()):
+        heading = [f"layer{i}"] * (use == 0)
+        if inputs := dict.fromkeys(
+            names[x] for x, _ in boxes[0].links if x.role == "input" and x not in lined_up
+        ):
+            line_up(graph, list(inputs))
+            lined_up.update(x for x, _ in boxes[0].links)
+        for name in heading:
+            graph.node(name, f"<{escape(title)}>", shape="plain", **{"class": "heading"})
+        line_up(graph, heading + [names[box] for box in sorted(boxes, key=lambda box: box.seat)])
+    is_folded = len(scene) > LONGEST_ROW + 1 and any(box.summary for box in scene)
+    if is_folded:
+        fold(graph, list(names.values()))
     for box in scene:
         for j, (source, local) in enumerate(box.links):
             if source.is_drawn:
-                look = {"id": f"e{position[box]}-{j}", "fontcolor": GRAD_COLOUR}
-                if box.cluster:  # between layers there are too many edges to label
+                look = {"id": f"e{names[box][1:]}-{j}", "fontcolor": GRAD_COLOUR}
+                if box.layer:  # between layers there are too many edges to label
                     look |= {"tailport": "e", "headport": "w", "arrowsize": "0.4"}
-                elif local is not None:
-                    look["label"] = f" ×{number(local)} "
-                graph.edge(f"n{position[source]}", f"n{position[box]}", **look)
+                elif local is not None and not (view.edge_text and source.role == "constant"):
+                    look["label"] = view.edge_text or f" ×{number(local)} "
+                look |= (
+                    {"color": "#dddddd", "fontcolor": "transparent"} if box in view.faded else {}
+                )
+                look |= {"color": GRAD_COLOUR} if box is view.current else {}
+                graph.edge(
+                    names[source],
+                    names[box],
+                    **look,
+                    **{"constraint": "false"} if is_folded else {},
+                )
     return str(graph.source)
+
+
+def line_up(graph: Any, names: list[str]) -> None:
+    """Keep these nodes in one rank, in this order."""
+    with graph.subgraph(graph_attr={"rank": "same"}) as rank:
+        rank.node(names[0])
+        for first, second in pairwise(names):
+            rank.edge(first, second, style="invis")
+
+
+def fold(graph: Any, names: list[str]) -> None:
+    """A long row of layers would be a strip, so it winds down the page."""
+    width = max(LONGEST_ROW, math.isqrt(len(names)))
+    graph.attr(rankdir="TB", nodesep="0.4", ranksep="0.4")
+    gaps = [f"gap{i}" for i in range(-len(names) % width)]
+    for gap in gaps:
+        graph.node(gap, style="invis")
+    cells = names + gaps
+    rows = [
+        cells[i : i + width][:: -1 if i // width % 2 else 1] for i in range(0, len(cells), width)
+    ]
+    for row in rows:
+        line_up(graph, row)
+    for above, below in pairwise(rows):
+        for upper, lower in zip(above, below, strict=True):
+            graph.edge(upper, lower, style="invis", weight="100")
+
+
+def edge_columns(scene: list[Box]) -> dict[Box, int]:
+    """Each box's column, counted from the output."""
+    column = dict.fromkeys(scene, 0)
+    for box in reversed(scene):
+        for source, _ in box.links:
+            column[source] = max(column[source], column[box] + 1)
+    return column
 
 
 def edge_length(scene: list[Box]) -> int:
     """How many columns the edges span in all. Graphviz's time follows this, not the node count."""
-    column = dict.fromkeys(scene, 0)  # counted from the output
-    edges = [(x, box) for box in reversed(scene) for x, _ in box.links if x.is_drawn]
-    for source, box in edges:
-        column[source] = max(column[source], column[box] + 1)
-    return sum(column[source] - column[box] for source, box in edges)
+    column = edge_columns(scene)
+    return sum(column[x] - column[box] for box in scene for x, _ in box.links if x.is_drawn)
 
 
-def label(box: Box, for_stepper: bool) -> str:
-    # The stepper writes other gradients into the box, so it leaves room for the longest.
-    width = ' width="84"' if for_stepper and box.role != "constant" else ""
-    cells = [f'<font point-size="12.5"><b>{escape(box.title)}</b></font>', *map(escape, box.rows)]
+def label(box: Box, view: View) -> str:
+    is_roomy = view.has_room and box.role != "constant"
+    width = f' width="{max(84, 6 * max(map(len, box.rows)))}"' if is_roomy else ""
+    texts = view.rows.get(box, box.rows)
+    cells = [f'<font point-size="12.5"><b>{escape(box.title)}</b></font>', *map(escape, texts)]
     if box.role != "constant":
         cells[-1] = f'<font color="{GRAD_COLOUR}">{cells[-1]}</font>'
     rows = "".join(f'<tr><td align="left"{width}>{cell}</td></tr>' for cell in cells)
@@ -115,6 +183,6 @@ def legend(scene: list[Box]) -> str:
         for role, look in ROLES.items()
         if role in present and role != "result"
     ]
-    if any(link.local is not None for box in scene if not box.cluster for link in box.links):
+    if any(link.local is not None for box in scene if not box.layer for link in box.links):
         cells.append(f'<td><font color="{GRAD_COLOUR}">× local derivative</font></td>')
     return f'<<table border="0" cellspacing="6" cellpadding="3"><tr>{"".join(cells)}</tr></table>>'

@@ -10,7 +10,7 @@ from typing import Any
 from ...engine import Value, topological_order
 from ...graph.gradients import along_edges, handed_back, has_closure
 from ...support.spelling import bracket, spell
-from ..style import number
+from ..style import enough_digits, number
 from .scene import Box
 
 MOST_OPERANDS = 8
@@ -26,6 +26,7 @@ class Line:
     box: Box | None = None  # whose gradient it changes
     grad: float = 0.0  # what that becomes
     row: str = ""  # and how the box then shows it
+    question: str = ""  # `numbers`, without what an earlier line of the step has worked out
     tally: str = ""  # for a shared node, "1 of 2"
     shares: list[str] = field(default_factory=list)  # and what it has collected so far
 
@@ -89,9 +90,10 @@ def forward_step(box: Box) -> Step:
         line = Line(f"{box.name}: {'; '.join(box.summary[:-2])}", "", box.rows[-2])
     else:
         sources = [link.source for link in box.links]
+        slopes = [link.local or 0.0 for link in box.links]
         symbols, numbers = box.formula or (
             formula(box.op, [source.name for source in sources]),
-            formula(box.op, [number(source.data) for source in sources]),
+            formula(box.op, enough_digits([x.data for x in sources], slopes, box.data)),
         )
         line = Line(f"{box.name} = {symbols}", numbers, number(box.data))
     keeps = any(link.local is not None for link in box.links)
@@ -109,7 +111,8 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
     collected: dict[Box, list[float]] = defaultdict(list)
     held: dict[Box, float] = defaultdict(float)
     for box in reversed(inner):
-        lines = []
+        lines: list[Line] = []
+        reached: set[Box] = set()
         if box.node is not None and has_closure(box.node):
             sent = handed_back(box.node, box.grad)
         else:
@@ -129,14 +132,19 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
             after = held[source] = (
                 source.grad if len(shares) == uses[source] else before + shares[-1]
             )
+            slopes = (1.0, local, box.grad) if local else (1.0, 0.0, 0.0)
+            held_text, *factors = enough_digits((before, box.grad, local), slopes, after)
+            product = " × ".join(map(bracket, factors))
             line = Line(
                 f"{source.name}.grad += {box.name}.grad × ∂{box.name}/∂{source.name}",
-                f"{number(before)} + {bracket(number(box.grad))} × {bracket(number(local))}",
+                f"{held_text} + {product}",
                 number(after),
                 source,
                 after,
                 f"grad {number(after)}",
             )
+            line.question = f"? + {product}" if source in reached else ""
+            reached.add(source)
             if uses[source] > 1:
                 line.tally = f"{len(shares)} of {uses[source]}"
                 line.shares = [number(share) for share in shares[-MOST_OPERANDS:]]

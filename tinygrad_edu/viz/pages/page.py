@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import html
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
@@ -21,23 +23,42 @@ class Page:
     title: str
     html: str = field(repr=False)
     height: int = field(default=720, repr=False)
+    still: Callable[[], bytes] | None = field(default=None, repr=False)  # gives a PNG
 
     def save(self, path: PathLike) -> Path:
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"{path}: expected a name that ends in .html")
         return write_file(path, self.html)
 
-    def _repr_html_(self) -> str:
-        # A frame gives each page its own ids, styles and keys.
+    def frame(self) -> str:
+        """A frame gives each page its own ids, styles and keys."""
         return (
             f'<iframe title="{html.escape(self.title)}" srcdoc="{html.escape(self.html)}" '
             f'style="width:100%;height:{self.height}px;border:1px solid #8884;border-radius:8px">'
             "</iframe>"
         )
 
+    def _repr_html_(self) -> str:
+        if not self.still:
+            return self.frame()
+        # Where a notebook strips the frame, the rule that hides the picture no longer applies.
+        picture = base64.b64encode(self.still()).decode()
+        return (
+            f'{self.frame()}<img class="still" '
+            f'style="max-width:100%" alt="{html.escape(self.title)}" '
+            f'src="data:image/png;base64,{picture}"><style>iframe '
+            f"+ img.still {{ display: none }}</style>"
+        )
+
 
 def build_page(
-    name: str, title: str, path: PathLike | None, data: Any = None, height: int = 720, **parts: str
+    name: str,
+    title: str,
+    path: PathLike | None,
+    data: Any = None,
+    height: int = 720,
+    still: Callable[[], bytes] | None = None,
+    **parts: str,
 ) -> Page:
     """The page made of `name`.html, .css and .js. `parts` are HTML; `data` reaches the script."""
 
@@ -54,7 +75,7 @@ def build_page(
             "page.js", *sorted(file.name for file in ASSETS.glob(f"{name}-*.js")), f"{name}.js"
         ),
     )
-    page = Page(title, document, height)
+    page = Page(title, document, height, still)
     if path is not None:
         page.save(path)
     return page

@@ -5,17 +5,24 @@ from __future__ import annotations
 import inspect
 import textwrap
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...engine import Value
+from ...graph.gradients import gradients
 from ...support.files import PathLike
 from ..graphs.detail import MAX_NODES, build_scene
-from ..graphs.render import inline_svg
-from ..graphs.source import scene_dot
+from ..graphs.render import inline_svg, render
+from ..graphs.scene import Box
+from ..graphs.source import View, scene_dot
 from ..graphs.steps import record_steps
 from ..graphs.trouble import trouble
+from ..style import LONGEST_LABEL, printable
+from .inspector import sheets_of
 from .page import Page, build_page
+
+LONGEST_TEXT = 5000
 
 
 def step_through(
@@ -31,6 +38,7 @@ def step_through(
     steps = record_steps(scene)
     position: dict[Any, int] = {box: i for i, box in enumerate(scene)}
     codes = list(dict.fromkeys(step.code for step in steps))
+    found = trouble(root, scene, model)
     data = {
         "boxes": [
             {
@@ -38,6 +46,8 @@ def step_through(
                 "role": box.role,
                 "rows": box.rows,
                 "isSummary": bool(box.summary),
+                "label": long_label(box),
+                "opens": box.opens,
                 "isDrawn": box.is_drawn,
                 "inputs": [position[link.source] for link in box.links],
             }
@@ -56,10 +66,19 @@ def step_through(
             for step in steps
         ],
         "codes": [source_of(code) for code in codes],
-        "trouble": trouble(root, scene),
+        "trouble": found._asdict() | {"box": position.get(found.box)},
+        **sheets_of(model, gradients(root) if model is not None else {}),
     }
-    graph = inline_svg(scene_dot(scene, max_nodes, for_stepper=True))
-    return build_page("stepper", "Backpropagation, step by step", path, data, graph=graph)
+    graph = inline_svg(scene_dot(scene, max_nodes, View(has_room=True, caption="")))
+    still = partial(render, scene_dot(scene, max_nodes), "png")
+    return build_page(
+        "stepper", "Backpropagation, step by step", path, data, still=still, graph=graph
+    )
+
+
+def long_label(box: Box) -> str:
+    label = printable(box.node.label, LONGEST_TEXT) if box.node is not None else ""
+    return label if len(label) > LONGEST_LABEL else ""
 
 
 def source_of(code: Callable[..., Any] | None) -> dict[str, str]:

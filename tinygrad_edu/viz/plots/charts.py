@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...support.files import PathLike, write_file
+from ...support.tables import Array
 from ...train import History
 from ..style import BLUE, ORANGE, SERIES, printable
-from .fields import Field, centred, votes
+from .fields import Field, votes
 
 MARKERS = "os^DvP*Xph"
+HEIGHTS = LinearSegmentedColormap.from_list("heights", [BLUE, "#f4f4f4", ORANGE])
 RESOLUTION = 200
 SECONDS = 1.5  # that a model on the scalar engine gets for one picture
 
@@ -57,58 +59,68 @@ def plot_loss(
 def plot_boundary(
     model: Any, X: Any, y: Any, path: PathLike | None = None, *, ax: Any = None
 ) -> Figure:
-    """The class that a network or an estimator gives each point of the plane, under the data."""
+    """What a network or an estimator says at each point of the plane, under the data."""
     field = Field.around(X, y, 2)
     ax = ax or new_axes()
-    side, clarity = (
-        v.reshape(RESOLUTION, -1)
-        for v in votes(model, field, field.sample(model, RESOLUTION, SECONDS))
-    )
-    colours = to_rgba_array(SERIES)[side % len(SERIES)]
-    colours[..., 3] = 0.08 + 0.3 * clarity
+    found = field.sample(model, RESOLUTION, SECONDS)
     extent = np.column_stack([field.low, field.high]).ravel()
-    ax.imshow(colours, extent=extent, origin="lower", aspect="auto", interpolation="bilinear")
-    for winner in np.unique(side)[1:]:
-        lead = np.where(side == winner, 1, -1) * (clarity + 1e-9)
-        ax.contour(lead, [0], extent=extent, colors="#333333", linewidths=1)
-    dots = {"s": 22, "edgecolors": "white", "linewidths": 0.5, "rasterized": len(field.X) > 5000}
-    has_outputs = side.max() > 1 and not hasattr(model, "classes_")  # then a label is its output
-    handles = []
-    for i, label in enumerate(field.classes):
-        k = (int(label) if has_outputs else i) % len(SERIES)
-        handles.append(
-            ax.scatter(*field.X[field.y == label].T, c=SERIES[k], marker=MARKERS[k], **dots)
+    image = {"extent": extent, "origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
+    if classes := field.classes(model, found):
+        side, clarity = (v.reshape(RESOLUTION, -1) for v in votes(model, field, found))
+        ax.imshow(tinted(side, clarity), **image)
+        for winner in np.unique(side)[1:]:
+            lead = np.where(side == winner, 1, -1) * (clarity + 1e-9)
+            ax.contour(lead, [0], extent=extent, colors="#333333", linewidths=1)
+        scatter_classes(ax, field.X, *classes)
+    else:  # the model and the data share one scale of colours
+        scale = {"cmap": HEIGHTS, "vmin": field.y.min(), "vmax": field.y.max()}
+        ax.imshow(found.reshape(RESOLUTION, -1), alpha=0.7, **image, **scale)
+        dots = ax.scatter(
+            *field.X.T, c=field.y, s=24, edgecolors="#333333", linewidths=0.5, **scale
         )
-    if handles:
-        names = [as_text(label) for label in field.classes]
-        legend(
-            ax,
-            handles,
-            names,
-            loc="upper right",
-            frameon=True,
-            framealpha=0.9,
-            handletextpad=0.1,
-            borderpad=0.3,
-        )
-    else:
-        ax.scatter(*field.X.T, c=np.where(centred(field.y, field.y) > 0, ORANGE, BLUE), **dots)
-    ax.set(xlabel="x[0]", ylabel="x[1]", xlim=extent[:2], ylim=extent[2:])
+        ax.figure.colorbar(dots, ax=ax, label="y")
+    across, up = map(as_text, field.axis_names)
+    ax.set(xlabel=across, ylabel=up, xlim=extent[:2], ylim=extent[2:])
     return finish(ax, path)
 
 
 def plot_fit(model: Any, X: Any, y: Any, path: PathLike | None = None, *, ax: Any = None) -> Figure:
-    """A model of one input as a curve through its data."""
+    """A model of one input as a curve through its data, or as a band for each class."""
     field = Field.around(X, y, 1)
     ax = ax or new_axes()
-    line = field.grid(600, model)
-    ax.scatter(field.X, field.y, s=14, color=BLUE, alpha=0.6, linewidths=0, label="data")
-    ax.plot(
-        line.ravel(), field.sample(model, 600, SECONDS), color=ORANGE, linewidth=2.5, label="model"
-    )
-    ax.set(xlabel="x", ylabel="y")
-    ax.legend(frameon=False, loc="best" if len(field.X) < 5000 else "upper right")
+    found = field.sample(model, 600, SECONDS)
+    if (found.ndim > 1 or hasattr(model, "classes_")) and (classes := field.classes(model, found)):
+        names, sides = classes
+        extent = field.low[0], field.high[0], -0.5, len(names) - 0.5
+        ax.imshow(tinted(*votes(model, field, found))[None], extent=extent, aspect="auto")
+        scatter_classes(ax, np.column_stack([field.X, sides]), names, sides)
+        ax.get_legend().remove()
+        ax.set_yticks(range(len(names)), map(as_text, names))
+        ax.set(ylabel="true class", title="The background is the model's class")
+    else:
+        ax.scatter(field.X, field.y, s=14, color=BLUE, alpha=0.6, linewidths=0, label="data")
+        ax.plot(field.grid(600, model).ravel(), found, color=ORANGE, linewidth=2.5, label="model")
+        ax.set(ylabel="y")
+        ax.legend(frameon=False, loc="best" if len(field.X) < 5000 else "upper right")
+    ax.set(xlabel=as_text(field.axis_names[0]))
     return finish(ax, path)
+
+
+def tinted(side: Array, clarity: Array) -> Array:
+    colours: Array = to_rgba_array(SERIES)[side % len(SERIES)]
+    colours[..., 3] = 0.08 + 0.3 * clarity
+    return colours
+
+
+def scatter_classes(ax: Any, points: Array, names: list[str], sides: Array) -> None:
+    dots = {"s": 22, "edgecolors": "white", "linewidths": 0.5, "rasterized": len(points) > 5000}
+    shown = np.unique(sides).tolist()
+    handles = [
+        ax.scatter(*points[sides == k].T, c=SERIES[k % 10], marker=MARKERS[k % 10], **dots)
+        for k in shown
+    ]
+    look = {"frameon": True, "framealpha": 0.9, "handletextpad": 0.1, "borderpad": 0.3}
+    legend(ax, handles, [as_text(names[k]) for k in shown], loc="upper right", **look)
 
 
 def legend(ax: Any, handles: list[Any], names: list[str], **look: Any) -> None:

@@ -12,7 +12,6 @@ from ...support.columns import Names, column_names, positions, trained_names
 from ...support.holdings import has_parameters
 from ...support.tables import Array, as_labels, as_table, check_lengths, flattened
 from ...train.prediction import predict, why_not_vectorized
-from ..style import SERIES
 
 FEWEST_STEPS = 8
 
@@ -69,11 +68,24 @@ class Field(NamedTuple):
             heights = np.tensordot(blend, heights, (1, axes - 1))
         return heights.reshape(-1, *found.shape[1:])
 
+    def classes(self, model: Any, found: Array) -> tuple[list[str], Array] | None:
+        """The classes' names, and each point's class, given some scores. None for a regression."""
+        if hasattr(model, "classes_") or found.ndim == 1:
+            labels = np.asarray(getattr(model, "classes_", np.unique(self.y)))
+            if not hasattr(model, "classes_") and len(labels) > 2:
+                return None
+        else:  # a label is the number of its output
+            labels = np.arange(found.shape[1]) if self.y.dtype.kind in "iuf" else np.unique(self.y)
+        is_label = self.y[:, None] == labels
+        if not is_label.any(axis=1).all():
+            stray = self.y[~is_label.any(axis=1)][0].item()
+            raise ValueError(f"y has the label {stray!r}, but the classes are {labels.tolist()}")
+        names = [f"{x:g}" if isinstance(x, float) else str(x) for x in labels.tolist()]
+        return names, is_label.argmax(axis=1)
+
     @property
-    def classes(self) -> Array:
-        """The distinct labels; none if y has too many values to be classes."""
-        labels = np.unique(self.y)
-        return labels if len(labels) <= len(SERIES) else labels[:0]
+    def axis_names(self) -> list[str]:
+        return list(self.columns or (["x[0]", "x[1]"] if self.X.shape[1] == 2 else ["x"]))
 
 
 def is_estimator(model: Any) -> bool:

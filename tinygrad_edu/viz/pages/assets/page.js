@@ -10,6 +10,19 @@ function element(tag, className, ...children) {
   return made;
 }
 
+const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+const themed = (name) => getComputedStyle(document.body).getPropertyValue(name);
+const isFramed = window !== top;
+
+// On a phone the page is one tall column, so its frame grows to hold it.
+if (window.frameElement) {
+  const given = frameElement.style.height;
+  new ResizeObserver(() => {
+    const isTall = getComputedStyle(document.body).getPropertyValue("--is-tall");
+    frameElement.style.height = isTall ? `${Math.ceil(document.body.offsetHeight) + 4}px` : given;
+  }).observe(document.body);
+}
+
 function setUpTheme(redraw = () => {}) {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const classes = document.documentElement.classList;
@@ -21,13 +34,15 @@ function setUpTheme(redraw = () => {}) {
 // The buttons, slider and keys. `intercept` may use up a press of Next.
 function makePlayer({ count, delay, show, intercept = () => false }) {
   let timer = null;
-  const player = { at: 0, go };
+  // The address keeps the position, so a reload comes back to it.
+  const player = { at: 0, go, start: (usual) => go(/^#\d+$/.test(location.hash) ? location.hash.slice(1) - 1 : usual) };
   function go(position) {
     player.at = Math.max(0, Math.min(count - 1, position));
     byId("slider").value = player.at;
     byId("back").disabled = player.at === 0;
     byId("next").disabled = player.at === count - 1;
     if (player.at === count - 1) pause();
+    if (!isFramed && !timer) history.replaceState(null, "", `#${player.at + 1}`);
     show(player.at);
   }
   function pause() {
@@ -38,7 +53,9 @@ function makePlayer({ count, delay, show, intercept = () => false }) {
   const next = () => intercept() || go(player.at + 1);
   const actions = {
     ArrowRight: next,
+    PageDown: next, // as a presenter's remote sends
     ArrowLeft: () => go(player.at - 1),
+    PageUp: () => go(player.at - 1),
     Home: () => go(0),
     End: () => go(count - 1),
   };
@@ -54,6 +71,7 @@ function makePlayer({ count, delay, show, intercept = () => false }) {
   };
   addEventListener("keydown", (event) => {
     if (!(event.key in actions) || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.target.closest?.("input[type=search], select, dialog")) return;
     event.preventDefault();
     pause();
     actions[event.key]();

@@ -1,144 +1,124 @@
 // Draws the frames that `record` kept. Nothing is trained or evaluated here.
-const { runs, colours, mostNeurons } = data;
-const epochs = [...new Set(runs.flatMap((run) => run.frames.map((frame) => frame.epoch)))].sort((a, b) => a - b);
-const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-const signed = (text) => Array.from(bytes(text), (byte) => byte / 127 - 1);
-const themed = (name) => getComputedStyle(document.body).getPropertyValue(name);
-const rgb = colours.map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
+const { runs, epochs } = data;
 const runColour = (i) => colours[(i + 2) % colours.length]; // the first two stand for classes
-const player = makePlayer({ count: epochs.length, delay: 140, show });
+const player = makePlayer({ count: epochs.length, delay: 200, show });
+const MARKS = ["●", "■"];
 
-byId("key").append(runs.some((run) => run.validation.length) ? "Mean loss (dashed: validation)" : "Mean loss");
+function tinted(tag, text, colour) {
+  const made = element(tag, "", text);
+  made.style.color = colour;
+  return made;
+}
+
+document.body.classList.toggle("tall", runs.length > 3);
 runs.forEach((run, i) => {
-  run.status = element("small", "");
-  run.network = element("canvas", "network");
-  run.output = element("canvas", "output");
-  run.network.hidden = !run.sizes.length;
-  const pictures = element("div", "pictures", run.network, run.output);
-  byId("runs").append(element("section", "card", element("h2", "", run.name, run.status), pictures));
-  byId("key").appendChild(element("b", "", `━ ${run.name}`)).style.color = runColour(i);
+  const shown = run.sizes.flatMap((size, depth) =>
+    Array.from({ length: Math.min(size, data.mostNeurons) }, (_, k) => (depth ? `L${depth - 1}.n${k}` : `x${k}`)));
+  run.choice = element("select", "", new Option("the model", -1), ...shown.map((name, k) => new Option(name, k)));
+  run.choice.setAttribute("aria-label", "What to enlarge");
+  run.choice.onchange = () => show(player.at);
+  [run.status, run.key] = [element("p", "status"), element("p", "key")];
+  [run.output, run.network] = [element("canvas", "output"), element("canvas", "network")];
+  run.network.hidden = run.choice.hidden = !run.sizes.length;
+  run.network.onclick = ({ offsetX, offsetY }) => {
+    const distances = run.centres.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
+    const nearest = distances.indexOf(Math.min(...distances));
+    run.choice.value = distances[nearest] > 40 || nearest === Number(run.choice.value) ? -1 : nearest;
+    show(player.at);
+  };
+  const heading = element("header", "", element("h2", "", run.name), run.choice);
+  const notes = element("div", "", run.status, element("p", "warning", run.warning), run.key);
+  byId("runs").append(element("section", "card run", heading, notes, element("div", "pictures", run.output, run.network)));
+  byId("key").append(tinted("b", `━ ${run.name}`, runColour(i)));
 });
+byId("key").append(`The loss at the start, then each epoch's mean${runs.some((run) => run.curves[1]) ? "; dashed: validation" : ""}`);
+byId("help").hidden = !runs.some((run) => run.sizes.length);
 
 function show(at) {
   byId("position").textContent = `epoch ${epochs[at]} / ${epochs.at(-1)}`;
+  for (const run of runs) {
+    run.frame = run.frames.findLast((each) => each.epoch <= epochs[at]);
+    const when = run.frame.epoch < epochs[at] ? ` (ended at ${run.frame.epoch})` : run.frame.epoch ? "" : " before training";
+    run.status.textContent = `loss ${run.frame.loss}${when}`;
+    run.key.replaceChildren(...keyFor(run));
+  }
   drawCurves(epochs[at]);
   for (const run of runs) {
-    const frame = run.frames.findLast((each) => each.epoch <= epochs[at]);
-    run.status.textContent = frame.epoch ? `loss ${frame.loss} after ${frame.epoch} epochs` : "before training";
-    drawOutput(run, frame);
-    if (run.sizes.length) drawNetwork(run, frame);
+    drawOutput(run, run.frame);
+    if (run.sizes.length) drawNetwork(run, run.frame);
   }
 }
 
-function blank(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `${0.8 * parseFloat(themed("font-size"))}px system-ui, sans-serif`;
-  pen.textBaseline = "middle";
-  return { pen, width, height };
-}
-
-function stroke(pen, points, colour, width, dashes = []) {
-  Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineJoin: "round" });
-  pen.setLineDash(dashes);
-  pen.beginPath();
-  for (const point of points) pen.lineTo(...point);
-  pen.stroke();
-}
-
-// `cells` are [side, strength], in rows from the bottom left.
-function paint(pen, cells, x, y, size) {
-  const across = Math.sqrt(cells.length);
-  const image = new ImageData(across, across);
-  cells.forEach(([side, strength], i) => {
-    const row = across - 1 - Math.floor(i / across);
-    image.data.set([...rgb[side], 255 * strength], 4 * (row * across + (i % across)));
-  });
-  const small = Object.assign(document.createElement("canvas"), { width: across, height: across });
-  small.getContext("2d").putImageData(image, 0, 0);
-  pen.drawImage(small, x, y, size, size);
-}
-
-function trace(pen, heights, x, y, size, width) {
-  const points = heights.map((h, i) => [x + (size * i) / (heights.length - 1), y + (size * (1 - h)) / 2]);
-  stroke(pen, points, colours[1], width);
+function keyFor(run) {
+  const chosen = Number(run.choice.value);
+  if (chosen >= 0) return [`${run.choice.selectedOptions[0].text} gives ${run.frame.spans?.[chosen] ?? "no numbers"}`];
+  const entries = {
+    classes: run.classes.map((name, k) => [`${MARKS[k % 2]} ${name}`, colours[k]]),
+    heights: run.heights.map((height, k) => [`● y = ${height}`, colours[k]]),
+    curve: [["● data", colours[0]], ["━ model", colours[1]]],
+  }[run.kind];
+  const shading = run.kind === "curve" ? [] : [element("span", "", "shading: model")];
+  const held = run.points[1] ? [element("span", "", "○ validation")] : [];
+  return [...entries.map((entry) => tinted("span", ...entry)), ...held, ...shading];
 }
 
 function drawOutput(run, frame) {
-  const { pen, width } = blank(run.output);
-  if (run.isPlane) {
-    const levels = Math.floor(256 / frame.sides);
-    const cell = (byte) => [Math.floor(byte / levels), 0.08 + (0.45 * (byte % levels)) / levels];
-    paint(pen, Array.from(bytes(frame.output), cell), 0, 0, width);
+  const chosen = Number(run.choice.value);
+  const isByClass = run.kind === "classes" && !run.isPlane;
+  const upTicks = chosen >= 0 && !run.isPlane ? [] : isByClass ? run.classes.map((name, k) => [k, name]) : undefined;
+  const names = [run.axes[0], upTicks?.length === 0 ? "" : run.axes[1]];
+  const { pen, box, x, y } = chart(run.output, { ranges: run.ranges, names, upTicks, isSquare: run.isPlane });
+  const say = (text) => write(pen, text, box[0] + box[2] / 2, box[1] + 14, "center", themed("--grad"));
+  if (!frame.output) return say("The model's numbers overflow");
+  if (chosen >= 0) return drawMap(pen, run, neuronMaps(run, frame)[chosen], box, 3);
+  if (run.kind !== "curve") {
+    const cells = run.kind === "classes"
+      ? Array.from(bytesOf(frame.output), (byte) => [Math.floor(byte / 25), 0.08 + (0.4 * (byte % 25)) / 24])
+      : signed(frame.output).map((height) => twoSided(0.75 * height));
+    paint(pen, cells, run.isPlane ? Math.sqrt(cells.length) : cells.length, ...box);
   }
-  pen.strokeStyle = themed("--card");
-  for (const [x, y, side] of run.points) {
-    pen.fillStyle = colours[side];
-    pen.beginPath();
-    if (side % 2) pen.rect(x * width - 3, (1 - y) * width - 3, 6, 6);
-    else pen.arc(x * width, (1 - y) * width, 3.3, 0, 2 * Math.PI);
-    pen.fill();
-    pen.stroke();
+  const radius = Math.max(2.4, Math.min(4.5, box[3] / 85));
+  run.points.forEach((points, isHeldOut) => points.forEach((point) => drawPoint(pen, run, x(point[0]), y(point[1]), point[2], radius, isHeldOut)));
+  if (run.kind === "curve") {
+    const line = frame.output.map((height, i) => [box[0] + (box[2] * i) / (frame.output.length - 1), y(height)]);
+    stroke(pen, line, colours[1], 3);
+    const above = frame.output.some((height) => height > run.ranges[1][1]);
+    const below = frame.output.some((height) => height < run.ranges[1][0]);
+    if (above || below) say(`The model leaves the chart ${above ? "↑" : ""}${below ? "↓" : ""}`);
   }
-  if (!run.isPlane) trace(pen, signed(frame.output), 0, 0, width, 3);
 }
 
-function drawNetwork(run, frame) {
-  const { pen, width, height } = blank(run.network);
-  const counts = run.sizes.map((size) => Math.min(size, mostNeurons));
-  const top = 22;
-  const pitch = Math.min(64, (height - top) / Math.max(...counts));
-  const size = Math.min(pitch - 3, width / counts.length / 2.1);
-  const places = counts.map((count, depth) => Array.from({ length: count }, (_, i) => [
-    8 + ((width - size - 16) * depth) / (counts.length - 1),
-    (top + height) / 2 + pitch * (i - count / 2),
-  ]));
-  const weights = signed(frame.weights).values();
-  places.slice(1).forEach((column, depth) => column.forEach(([x, y]) => places[depth].forEach(([x0, y0]) => {
-    const weight = weights.next().value;
-    pen.globalAlpha = 0.1 + 0.7 * Math.abs(weight);
-    stroke(pen, [[x0 + size, y0 + size / 2], [x, y + size / 2]], colours[Number(weight > 0)], 0.3 + 2 * Math.abs(weight));
-  })));
-  pen.globalAlpha = 1;
-  const maps = signed(frame.maps);
-  const each = maps.length / places.flat().length;
-  places.flat().forEach(([x, y], i) => {
-    const map = maps.slice(i * each, (i + 1) * each);
-    if (run.isPlane) paint(pen, map.map((value) => [Number(value > 0), Math.abs(value)]), x, y, size);
-    else trace(pen, map.map((value) => 0.85 * value), x, y, size, 1.5);
-    Object.assign(pen, { strokeStyle: themed("--edge"), lineWidth: 1 }).strokeRect(x, y, size, size);
-  });
-  Object.assign(pen, { fillStyle: themed("--soft"), textAlign: "center" });
-  run.sizes.forEach((all, depth) => {
-    const text = depth === 0 ? "in" : depth === counts.length - 1 ? "out" : all;
-    pen.fillText(all > counts[depth] ? `${counts[depth]} of ${all}` : text, places[depth][0][0] + size / 2, 9);
-  });
+function drawPoint(pen, run, x, y, shade, radius, isHeldOut) {
+  const [side, strength] = { classes: [shade, 1], heights: twoSided(shade), curve: [0, 1] }[run.kind];
+  const colour = `rgb(${rgb[side].map((level) => 244 + strength * (level - 244))})`;
+  const rim = run.kind === "heights" ? "#333" : themed("--card");
+  Object.assign(pen, isHeldOut ? { fillStyle: themed("--card"), strokeStyle: colour, lineWidth: 1.6 } : { fillStyle: colour, strokeStyle: rim, lineWidth: 0.7 });
+  pen.beginPath();
+  if (run.kind === "classes" && side % 2) pen.rect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
+  else pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+  pen.stroke();
 }
 
 function drawCurves(epoch) {
-  const { pen, width, height } = blank(byId("curves"));
-  const losses = runs.flatMap((run) => [...run.loss, ...run.validation].map(([, loss]) => loss));
-  const [low, high] = [Math.min(...losses), Math.max(...losses)];
-  const isLog = low > 0 && high > 20 * low;
-  const [scale, unscale] = isLog ? [Math.log, Math.exp] : [Number, Number];
-  const [left, bottom] = [pen.measureText("0.000000").width + 8, height - 22];
-  const x = (e) => left + ((width - left - 4) * e) / epochs.at(-1);
-  const y = (loss) => bottom - ((bottom - 10) * (scale(loss) - scale(low))) / (scale(high) - scale(low) || 1);
-  Object.assign(pen, { fillStyle: themed("--soft"), textAlign: "right" });
-  for (const loss of [low, unscale((scale(low) + scale(high)) / 2), high]) {
-    stroke(pen, [[left, y(loss)], [width, y(loss)]], themed("--line"), 1);
-    pen.fillText(Number(loss.toPrecision(2)), left - 6, y(loss));
-  }
-  pen.fillText(`${isLog ? "log scale; " : ""}epochs 0 to ${epochs.at(-1)}`, width, height - 8);
-  runs.forEach((run, i) => {
-    stroke(pen, run.loss.map(([e, loss]) => [x(e), y(loss)]), runColour(i), 2);
-    stroke(pen, run.validation.map(([e, loss]) => [x(e), y(loss)]), runColour(i), 1.5, [5, 4]);
-  });
-  stroke(pen, [[x(epoch), 0], [x(epoch), bottom]], themed("--ink"), 1.5);
+  const losses = runs.flatMap((run) => run.curves.flat().map(([, loss]) => loss));
+  const positive = losses.filter((loss) => loss > 0);
+  const [lowest, highest] = [Math.min(...losses), Math.max(...losses)];
+  const isLog = lowest >= 0 && highest > 20 * Math.min(...positive) && (lowest > 0 || runs.some((run) => run.warning));
+  const scale = isLog ? (loss) => Math.log10(Math.max(loss, Math.min(...positive))) : Number;
+  const [low, high] = [scale(lowest), scale(highest)];
+  const slack = 0.05 * (high - low) || 1;
+  const range = [low - slack, high + slack];
+  const upTicks = ticks(range, 3.5, isLog ? 1 : 0).map((value) => [value, label(isLog ? 10 ** value : value, 6)]);
+  const names = ["epoch", isLog ? "loss, log" : "loss"];
+  const { pen, box, x, y } = chart(byId("curves"), { ranges: [[0, epochs.at(-1)], range], names, upTicks, leastAcross: 1 });
+  for (const [value] of upTicks) stroke(pen, [[box[0], y(value)], [box[0] + box[2], y(value)]], themed("--line"), 1);
+  runs.forEach((run, i) => run.curves.forEach((curve, isHeldOut) => {
+    stroke(pen, curve.map(([e, loss]) => [x(e), y(scale(loss))]), runColour(i), isHeldOut ? 1.5 : 2, isHeldOut ? [5, 4] : []);
+  }));
+  stroke(pen, [[x(epoch), box[1]], [x(epoch), box[1] + box[3]]], themed("--ink"), 1.5);
 }
 
 setUpTheme(() => show(player.at));
+player.start(epochs.length - 1);
 new ResizeObserver(() => show(player.at)).observe(byId("runs"));
-player.go(epochs.length - 1);

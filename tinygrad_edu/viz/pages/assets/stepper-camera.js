@@ -1,6 +1,6 @@
 // Pan and zoom for an SVG, by mouse, wheel or fingers.
 function makeCamera(svg) {
-  const SMALLEST_SCALE = 0.85; // below this, text is hard to read, so follow the action instead
+  const SMALLEST_SCALE = 1.25; // below this, text is hard to read, so follow the action instead
   const LARGEST_SCALE = 2.6;
   const { width, height } = svg.viewBox.baseVal;
   const whole = { width, height };
@@ -9,10 +9,11 @@ function makeCamera(svg) {
   let dragged = 0;
   let isUsersZoom = false;
 
-  const fitted = () => Math.min(svg.clientWidth / whole.width, svg.clientHeight / whole.height);
+  const size = () => svg.getBoundingClientRect();
+  const fitted = () => Math.min(size().width / whole.width, size().height / whole.height);
   function apply() {
-    if (!svg.clientWidth || !view.scale) return;
-    const [w, h] = [svg.clientWidth / view.scale, svg.clientHeight / view.scale];
+    if (!size().width || !view.scale) return;
+    const [w, h] = [size().width / view.scale, size().height / view.scale];
     svg.setAttribute("viewBox", `${view.x - w / 2} ${view.y - h / 2} ${w} ${h}`);
   }
   function fit() {
@@ -38,9 +39,8 @@ function makeCamera(svg) {
   }
   // Bring these nodes into view. If they cannot all fit, the first one wins.
   function follow(nodes) {
-    if (!svg.clientWidth) return;
-    if (!isUsersZoom && (!nodes.length || fitted() >= SMALLEST_SCALE)) return fit();
-    if (!nodes.length) return;
+    if (!size().width) return;
+    if (!isUsersZoom && fitted() >= 0.8 * SMALLEST_SCALE) return fit();
     if (!isUsersZoom) view.scale = SMALLEST_SCALE;
     apply();
     for (const group of [nodes, nodes.slice(0, 1)]) {
@@ -53,6 +53,9 @@ function makeCamera(svg) {
   }
 
   svg.addEventListener("wheel", (event) => {
+    // Where there is a page to scroll, the wheel does that, and zooms only with Ctrl.
+    const canScroll = isFramed || document.documentElement.scrollHeight > innerHeight + 1;
+    if (canScroll && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     zoom(Math.exp(-event.deltaY / 400), event.clientX, event.clientY);
   }, { passive: false });
@@ -72,5 +75,5 @@ function makeCamera(svg) {
     view.y -= (event.clientY - last.clientY) / view.scale;
     apply();
   });
-  return { zoom, follow, fit: () => { isUsersZoom = true; fit(); }, wasDragged: () => dragged > 5 };
+  return { zoom, follow, fit: () => { isUsersZoom = false; fit(); }, wasDragged: () => dragged > 5 };
 }

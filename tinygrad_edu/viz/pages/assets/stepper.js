@@ -1,13 +1,15 @@
 // Every number was worked out by the engine. This script only decides which ones are in view.
-const { boxes, steps, codes } = data;
+const { boxes, steps, codes, trouble } = data;
 const MOST_LINES = 60;
 const svg = document.querySelector("#graph svg");
 const camera = makeCamera(svg);
+const inspector = makeInspector(data);
 const orderStep = steps.findIndex((step) => step.phase === "order");
 const player = makePlayer({ count: steps.length, delay: 1400, show, intercept: reveal });
 let revealed = -1; // the step whose answer was asked for
 
 svg.querySelectorAll("title").forEach((title) => title.remove());
+svg.setAttribute("tabindex", -1); // Tab goes straight to its nodes
 svg.classList.toggle("crowded", svg.querySelectorAll(".edge").length > 60);
 boxes.forEach((box, i) => {
   box.edges = box.inputs.map((_, j) => byId(`e${i}-${j}`)).filter(Boolean);
@@ -20,10 +22,19 @@ boxes.forEach((box, i) => {
   box.badge.setAttribute("class", "badge");
   box.badge.setAttribute("text-anchor", "end");
   box.node.append(box.badge);
+  box.node.parentNode.append(box.node); // so that Tab takes the nodes in topological order
   box.chip = byId("order").appendChild(element("li", "", box.name));
   box.rank = byId("order").children.length;
   box.chip.onclick = () => jumpTo(i);
-  box.node.onclick = () => camera.wasDragged() || jumpTo(i);
+  box.node.onclick = () => camera.wasDragged() || choose(i);
+  box.node.onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    choose(i);
+  };
+  box.node.addEventListener("focus", () => box.node.matches(":focus-visible") && camera.follow([box.node]));
+  for (const [name, value] of [["tabindex", 0], ["role", "button"], ["aria-label", box.name]]) box.node.setAttribute(name, value);
+  if (box.label) box.node.appendChild(document.createElementNS(svg.namespaceURI, "title")).textContent = box.label;
 });
 
 function placeBadges() {
@@ -41,9 +52,43 @@ function jumpTo(i) {
   player.go(own >= 0 ? own : steps.findLastIndex((step) => step.lines.some((line) => line.box === i)));
 }
 
+function choose(i) {
+  jumpTo(i);
+  if (boxes[i].opens) inspector.open(boxes[i].opens, Number(boxes[i].name.split("#")[1] ?? 1) - 1);
+}
+
+function find(text) {
+  const name = text.trim().replace(/layers\[(\d+)\]/, "L$1").replace(/(n)eurons\[(\d+)\]/, "$1$2").replace(/\.w\[(\d+)\]/, ".w$1");
+  if (inspector.open(name)) return true;
+  const tests = [(box) => box.name === name, (box) => (box.label || box.name).toLowerCase().includes(name.toLowerCase())];
+  const i = tests.map((test) => boxes.findIndex((box) => box.gradText && test(box))).find((found) => found >= 0);
+  if (i === undefined) return false;
+  player.go(orderStep);
+  jumpTo(i);
+  camera.follow([boxes[i].node]);
+  boxes[i].node.focus({ preventScroll: true });
+  return true;
+}
+
+// The step at which the first inf or NaN shows.
+const troubleStep = trouble.box === null ? 0 : trouble.phase === "forward" ? boxes[trouble.box].computedAt
+  : Math.max(orderStep, steps.findLastIndex((step) => step.phase === "backward" && step.box === trouble.box));
+
+function showTrouble(at, asking) {
+  const isSecret = byId("predict").checked && (at < troubleStep || (at === troubleStep && asking));
+  const link = element("button", "link", "Show me");
+  link.onclick = () => {
+    player.go(troubleStep);
+    if (boxes[trouble.box].node) camera.follow([boxes[trouble.box].node]);
+    if (trouble.parameter) inspector.open(trouble.parameter);
+  };
+  byId("trouble").replaceChildren(...(isSecret || !trouble.text ? [] : [trouble.text, trouble.box === null ? "" : link]));
+  boxes[trouble.box]?.node?.classList.toggle("troubled", !isSecret);
+}
+
 function isAsking() {
   const step = steps[player.at];
-  return byId("predict").checked && revealed !== player.at && step.lines.some((line) => line.box !== null);
+  return byId("predict").checked && revealed !== player.at && step.box !== null && step.lines.length > 0;
 }
 
 function reveal() {
@@ -61,13 +106,17 @@ function show(at) {
   for (const tab of byId("phases").children) tab.setAttribute("aria-current", tab.dataset.phase === step.phase);
   showGraph(at, isAsking());
   showWorking(step, isAsking());
+  showTrouble(at, isAsking());
   showCode(codes[step.code]);
+  byId("working").scrollTop = byId("source").scrollTop = 0;
   followStep();
 }
 
 function followStep() {
   const box = boxes[steps[player.at].box];
-  camera.follow(box ? [box, ...box.inputs.map((i) => boxes[i])].map((each) => each.node).filter(Boolean) : []);
+  const shown = box ? [box, ...box.inputs.map((i) => boxes[i])] : boxes.filter((each) => !each.inputs.length);
+  const nodes = shown.map((each) => each.node).filter(Boolean);
+  camera.follow(nodes.length ? nodes : [boxes.at(-1).node]);
 }
 
 function showGraph(at, asking) {
@@ -78,16 +127,18 @@ function showGraph(at, asking) {
   boxes.forEach((box, i) => {
     if (!box.node) return;
     const [isCurrent, isWaiting] = [step.box === i, box.computedAt > at];
+    const isAsked = asking && isCurrent && step.phase === "forward";
     for (const shape of [box.node, ...box.edges]) {
       shape.classList.toggle("current", isCurrent && (shape === box.node || at !== orderStep + 1));
       shape.classList.toggle("waiting", isWaiting);
+      shape.classList.toggle("secret", isAsked);
     }
     if (!box.gradText) return;
     const line = latest.get(i);
     const isChanged = step.lines.includes(line);
     const isHidden = asking && isChanged;
     const before = at > orderStep && !box.isSummary ? "grad 0" : "";
-    box.dataText.textContent = isWaiting ? "" : box.rows.at(-2);
+    box.dataText.textContent = isWaiting ? "" : isAsked ? "data ?" : box.rows.at(-2);
     box.gradText.textContent = isHidden ? "grad ?" : line ? line.row : before;
     box.node.dataset.grad = line && !isHidden ? line.grad : "";
     box.node.classList.toggle("changed", isChanged);
@@ -102,11 +153,12 @@ function showWorking(step, asking) {
   byId("title").textContent = step.title;
   byId("text").textContent = step.text;
   byId("reveal").hidden = !asking;
-  byId("trouble").textContent = data.trouble;
+  const involved = step.box === null ? (step === steps[0] ? boxes : []) : [step.box, ...boxes[step.box].inputs].map((i) => boxes[i]);
+  byId("labels").replaceChildren(...[...new Set(involved)].filter((box) => box.label).map((box) => element("span", "", box.label)));
   const rows = step.lines.slice(0, MOST_LINES).map((line) => {
-    const result = element("span", "answer", asking ? "?" : line.result);
-    const numbers = line.result.includes(" ") ? "" : `${line.numbers} = `.trimStart();
-    const row = element("div", line.numbers ? "line" : "line short", element("span", "", line.symbols), element("span", "numbers", numbers, result));
+    const result = element("span", line.result.includes(" ") ? "answer phrase" : "answer", asking ? "?" : line.result);
+    const numbers = line.result.includes(" ") ? "" : `${(asking && line.question) || line.numbers} = `.trimStart();
+    const row = element("div", line.numbers ? "line" : "line short", element("span", "", line.symbols), element("span", "numbers", ...unbroken(numbers), result));
     if (line.tally && !asking) {
       const shares = line.shares.map((share) => element("b", "", share));
       row.append(element("span", "shares", `${boxes[line.box].name} is shared, and has ${line.tally} contributions:`, ...shares));
@@ -116,6 +168,9 @@ function showWorking(step, asking) {
   if (step.lines.length > MOST_LINES) rows.push(element("p", "", `… and ${step.lines.length - MOST_LINES} more`));
   byId("lines").replaceChildren(...rows);
 }
+
+// A line may break between numbers, but never between a minus and its digits.
+const unbroken = (text) => text.split(/( )/).map((word) => (word === " " ? word : element("span", "word", word)));
 
 function showCode({ place, text }) {
   byId("place").textContent = place;
@@ -134,5 +189,13 @@ byId("zoom-out").onclick = () => camera.zoom(1 / 1.4);
 byId("zoom-fit").onclick = camera.fit;
 // A notebook may lay the page out only later, when its cell comes into view.
 new ResizeObserver(() => { placeBadges(); followStep(); }).observe(byId("graph"));
+byId("search").oninput = (event) => event.target.setCustomValidity("");
+byId("search").onkeydown = (event) => {
+  if (event.key !== "Enter" || !event.target.value.trim()) return;
+  event.preventDefault();
+  const example = data.sheets.length ? data.sheets[0].rows[0].name + data.sheets[0].columns[0] : boxes[0].name;
+  event.target.setCustomValidity(find(event.target.value) ? "" : `Nothing has that name. Try ${example}`);
+  event.target.reportValidity();
+};
 setUpTheme();
-player.go(0);
+player.start(0);

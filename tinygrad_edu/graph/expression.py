@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..engine import Value, leaf
-from ..graph import rules
+from . import rules
 
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 2000, 100, 400
 FUNCTIONS = [*rules.FUNCTIONS, "abs"]
@@ -23,25 +23,56 @@ OPERATORS: dict[type, Callable[[Any, Any], Value]] = {
     ast.Pow: operator.pow,
 }
 PASTED = str.maketrans({"−": "-", "×": "*", "·": "*", "÷": "/", "\xa0": " "})  # as from slides
+SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 
 
 def build_graph(words: list[str]) -> Value:
     """The graph of an expression, given as the first word, with NAME=NUMBER as the others."""
+    return graph_of(*read_words(words))
+
+
+def read_words(words: list[str]) -> tuple[str, dict[str, float]]:
     if not words or not words[0].strip():
         raise ValueError('expected an expression and its variables, such as "x*y + 1" x=2 y=3')
-    text, *assignments = (word.translate(PASTED) for word in words)
-    variables: dict[str, Value] = {}
-    for assignment in assignments:
-        name, number = read_variable(assignment)
-        if name in variables:
+    numbers: dict[str, float] = {}
+    for name, number in map(read_variable, words[1:]):
+        if plain(name) in map(plain, numbers):
             raise ValueError(f"{name} is given twice")
-        variables[name] = Value(number, label=name)
-    for statement in (statements := parse(text)):
+        numbers[name] = number
+    return words[0], numbers
+
+
+def plain(text: str) -> str:
+    """As Python can read it: θ₁ becomes θ1, and x² becomes x**2."""
+    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: "**" + found[0].translate(SUPERSCRIPTS), text)
+    return unicodedata.normalize("NFKC", text.translate(PASTED))
+
+
+def spellings(text: str) -> dict[str, str]:
+    """Each name as it was typed, by its plain form."""
+    return {plain(name): name for name in re.findall(r"[^\W⁰¹²³⁴⁵⁶⁷⁸⁹]+", text)}
+
+
+def free_names(text: str) -> list[str]:
+    """The variables that the expression needs, in the order of their first use."""
+    found, known = {}, set(FUNCTIONS)
+    for statement in parse(plain(text)):
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        for node in sorted(names, key=lambda node: node.col_offset):
+            if isinstance(node.ctx, ast.Load) and node.id not in known:
+                found[node.id] = spellings(text).get(node.id, node.id)
+        known.update(node.id for node in names)
+    return list(found.values())
+
+
+def graph_of(text: str, numbers: dict[str, float]) -> Value:
+    variables = {plain(name): Value(number, label=name) for name, number in numbers.items()}
+    for statement in (statements := parse(plain(text))):
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=formula):
                 result = variables[name] = evaluate(formula, variables)
                 if not result.label:
-                    result.label, result.role = name, "input"
+                    result.label, result.role = spellings(text).get(name, name), "input"
             case ast.Expr(value=formula) if statement is statements[-1]:
                 result = evaluate(formula, variables)
             case _:
@@ -51,9 +82,9 @@ def build_graph(words: list[str]) -> Value:
 
 def read_variable(assignment: str) -> tuple[str, float]:
     name, _, text = assignment.partition("=")
-    name = unicodedata.normalize("NFKC", name.strip())  # as Python does to the expression's names
+    name, text = name.strip(), text.translate(PASTED)
     try:
-        if name.isidentifier() and math.isfinite(number := float(text)):
+        if plain(name).isidentifier() and math.isfinite(number := float(text)):
             return name, number
     except ValueError:
         pass
@@ -107,7 +138,8 @@ def evaluate(node: ast.expr, variables: dict[str, Value], depth: int = 0) -> Val
         case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
             a, b = part(left), part(right)
             is_fixed_power = isinstance(op, ast.Pow) and b.role == "constant"
-            return OPERATORS[type(op)](a, b.data if is_fixed_power else b)
+            result = OPERATORS[type(op)](a, b.data if is_fixed_power else b)
+            return leaf(result.data, "constant") if a.role == b.role == "constant" else result
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=keywords):
             if name not in FUNCTIONS:
                 raise ValueError(f"unknown function {name}; there are {', '.join(FUNCTIONS)}")

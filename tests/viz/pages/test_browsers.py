@@ -1,0 +1,203 @@
+"""A lecturer's and a student's jobs, on a projector's screen, in Chromium and in Firefox."""
+
+import gc
+import math
+import os
+import shutil
+import socket
+
+import numpy as np
+import pytest
+
+from tinygrad_edu import MLP, Value, datasets
+from tinygrad_edu.graph.expression import build_graph
+from tinygrad_edu.losses import cross_entropy, hinge, squared_error
+from tinygrad_edu.optim import SGD
+from tinygrad_edu.train import predict
+from tinygrad_edu.viz import record, step_through, watch
+
+WEBDRIVER_KEYS = {
+    "PageDown": "\ue00f",
+    "PageUp": "\ue00e",
+    "End": "\ue010",
+    "Home": "\ue011",
+    "Tab": "\ue004",
+    "Enter": "\ue006",
+}
+
+
+class Chromium:
+    def __init__(self, visit):
+        self.visit = visit
+
+    def open(self, html):
+        self.page = self.visit(html, viewport={"width": 1280, "height": 720})
+
+    def js(self, expression):
+        return self.page.evaluate(expression)
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+
+    def click(self, selector):
+        self.page.click(selector)
+
+    def reload(self):
+        self.page.reload()
+
+
+class Firefox:
+    def __init__(self, driver, folder):
+        self.driver, self.folder = driver, folder
+
+    def open(self, html):
+        path = self.folder / f"{len([*self.folder.iterdir()])}.html"
+        path.write_text(html, encoding="utf-8")
+        self.driver.navigate(path.as_uri())
+
+    def js(self, expression):
+        return self.driver.execute_script(f"return {expression}", sandbox=None)
+
+    def press(self, key):
+        key = WEBDRIVER_KEYS.get(key, key)
+        self.driver.actions.sequence("key", "keyboard").key_down(key).key_up(key).perform()
+
+    def click(self, selector):
+        self.driver.find_element("css selector", selector).click()
+
+    def reload(self):
+        self.driver.refresh()
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        assert not os.environ.get("CI"), "CI must run the page tests"
+        pytest.skip("no firefox on PATH")
+    from marionette_driver.marionette import Marionette
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    driver = Marionette(bin=program, port=port, headless=True, gecko_log=os.devnull)
+    driver.start_session()
+    width, height = driver.execute_script(
+        "return [outerWidth - innerWidth, outerHeight - innerHeight]"
+    )
+    driver.set_window_rect(width=1280 + width, height=720 + height)
+    yield driver
+    driver.quit(in_app=False)
+    driver.cleanup()
+    driver.instance = None
+    gc.collect()  # its profiles cannot clean up once Python is shutting down
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request, tmp_path):
+    if request.param == "chromium":
+        return Chromium(request.getfixturevalue("visit"))
+    return Firefox(request.getfixturevalue("firefox"), tmp_path)
+
+
+def text(tab, selector):
+    return tab.js(
+        f"[...document.querySelectorAll('{selector}')].map((x) => x.textContent).join('|')"
+    )
+
+
+def test_the_arithmetic_is_large_and_keys_and_reloading_work(tab):
+    tab.open(step_through(build_graph(["x*y - z", "x=123", "y=101", "z=12420"])).html)
+    for _ in range(2):
+        tab.press("PageDown")
+    assert "12423 - 12420 = 3" in text(tab, ".line")
+    assert tab.js("parseFloat(getComputedStyle(document.querySelector('.line')).fontSize)") >= 24
+    tab.reload()
+    assert text(tab, "#position") == "3 / 8"
+    tab.js("document.getElementById('theme').focus()")
+    for _ in range(3):
+        tab.press("Tab")
+    assert tab.js("document.activeElement.id") == "n2"
+    tab.press("Enter")
+    assert text(tab, "#title") == "Compute v1"
+
+
+def test_predict_first_asks_forward_too_and_gives_nothing_away(tab):
+    tab.open(step_through(build_graph(["x*x + x", "x=7"])).html)
+    tab.click("#predict")
+    tab.press("PageDown")
+    assert text(tab, ".answer") == "?" and "49" not in text(tab, "#graph, #lines")
+    tab.press("End")
+    tab.press("PageUp")
+    assert text(tab, ".numbers") == "1 + 1 × 7 = ?|? + 1 × 7 = ?"
+    tab.open(step_through(Value(0, label="x").sqrt()).html)
+    assert "inf" in text(tab, "#trouble")
+    tab.click("#predict")
+    assert text(tab, "#trouble") == ""
+
+
+def test_any_weight_can_be_found_and_a_nan_is_linked(tab):
+    model, x = MLP(64, [32, 10], "tanh", seed=0), np.linspace(0, 1, 64)
+    loss, weight = cross_entropy(model(x), 3), model.layers[0].neurons[3].w[5]
+    tab.open(step_through(loss, model=model).html)
+    loss.backward()
+    tab.click("#search")
+    for key in [*"L0.n3.w5", "Enter"]:
+        tab.press(key)
+    name, *numbers = text(tab, ".found td").split("|")
+    expected = weight.data, x[5], weight.data * x[5], weight.grad
+    assert name == "L0.n3.w5" and [*map(float, numbers)] == pytest.approx(expected, rel=1e-3)
+    tab.click("#close")
+    tab.click("[aria-label='layers[1]'] > polygon")
+    assert "10 × 33" in text(tab, "#grad-key")
+    weight.data = math.nan
+    tab.open(step_through(cross_entropy(model(x), 3), model=model).html)
+    assert "the leaf L0.n3.w5" in text(tab, "#trouble") and "layers[0]" in text(tab, ".troubled")
+    tab.click("#trouble button")
+    assert text(tab, ".found td").startswith("L0.n3.w5|NaN")
+
+
+def test_a_large_graph_is_readable_again_after_fit_and_the_panel_starts_at_its_top(tab):
+    model = MLP(3, [4, 4, 1], "tanh", seed=0)
+    loss = sum(squared_error(model([i, 1, -i]), 1) for i in range(5))
+    loss.label = "a long label " * 9
+    tab.open(step_through(loss, model=model).html)
+    tab.press("End")
+    tab.js("document.getElementById('working').scrollTop = 50")
+    tab.click("#zoom-fit")
+    tab.press("PageUp")
+    assert (
+        text(tab, "#title") == "Back through L0.n0"
+        and tab.js("document.getElementById('working').scrollTop") == 0
+    )
+    assert (
+        tab.js("document.querySelector('.node.current text').getBoundingClientRect().height") > 12
+    )
+    tab.click("[data-phase=backward]")
+    assert text(tab, "#labels") == loss.label.strip()
+
+
+def test_three_runs_fit_one_screen_at_one_epoch_and_tell_the_truth(tab):
+    (X, y), runs = datasets.moons(), []
+    for rate, epochs in (0.1, 300), (1e3, 123), (0.01, 200):
+        model = MLP(2, [8, 8, 1], seed=0)
+        options = {"optimizer": SGD(model.parameters(), rate), "validation": (X[:50], y[:50])}
+        runs.append(record(model, X, y, loss=hinge, epochs=epochs, **options))
+    tab.open(watch(runs).html)
+    losses = np.maximum(0, 1 - y * predict(model, X))
+    assert text(tab, ".status").endswith(
+        f"loss {losses.mean():.4g}, validation {losses[:50].mean():.4g} (ended at 200)"
+    )
+    assert text(tab, ".warning").startswith("|It blew up") and "validation" in text(tab, ".key")
+    assert tab.js("document.documentElement.scrollHeight <= innerHeight")
+    assert tab.js("[label(1.7e11), label(0.25), label(3e-7)]") == ["1.7e11", "0.25", "3e-7"]
+    tab.press("Home")
+    for _ in range(27):
+        tab.press("PageDown")
+    assert text(tab, "#position") == "epoch 120 / 300" and "ended" not in text(tab, ".status")
+    assert text(tab, ".status").endswith(f"validation {runs[2].history.val_loss[119]:.4g}")
+    tab.js(
+        "((map, box = map.getBoundingClientRect()) => map.dispatchEvent(new MouseEvent('click', "
+        "{ clientX: box.right - 25, clientY: box.y + box.height / 2 + 8 })))"
+        "(document.querySelector('.network'))"
+    )
+    assert text(tab, ".key").startswith("L2.n0 gives -")

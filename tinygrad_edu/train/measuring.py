@@ -1,0 +1,38 @@
+"""A model's loss as it stands, with no training."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..support.columns import trained_names
+from ..support.examples import Examples
+from ..vectorize.purity import examine
+from ..vectorize.uses import Outputs
+from .step import Descent, Loss, check_model
+
+
+class LossMeter:
+    """Call it for the mean loss at the parameters' present data. Nothing else may change."""
+
+    def __init__(self, model: Any, loss: Loss, X: Any, y: Any) -> None:
+        check_model(model, loss)
+        self.data = Examples({"X": X, "y": y}, [trained_names(model), None])
+        function, verdict = Descent(model, loss, None).example_loss, examine(model, loss)
+        self.replay = Outputs(function, list(model.parameters()), "auto", verdict)
+        self.is_prepared = False
+
+    def __call__(self) -> float:
+        self.replay.read_parameters()
+        try:
+            for block in () if self.is_prepared else self.data.blocks:
+                self.replay.prepare(block)
+            self.is_prepared = True
+            with np.errstate(all="ignore"):
+                return float(
+                    sum(self.replay(block).sum() for block in self.data.blocks) / self.data.count
+                )
+        except OverflowError:
+            return math.inf

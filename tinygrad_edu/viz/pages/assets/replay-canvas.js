@@ -1,0 +1,83 @@
+// Drawing on a canvas: lines, images, and charts with axes.
+const { colours } = data;
+const signed = (text) => Array.from(bytesOf(text), (byte) => byte / 127 - 1);
+const rgb = colours.map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
+const twoSided = (value) => [Number(value > 0), Math.abs(value)];
+
+function blank(canvas) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+  const pen = canvas.getContext("2d");
+  const em = 0.92 * parseFloat(themed("font-size"));
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  Object.assign(pen, { font: `${em}px system-ui, sans-serif`, textBaseline: "middle" });
+  return { pen, width, height, em };
+}
+
+function write(pen, text, x, y, textAlign = "center", fillStyle = themed("--soft")) {
+  Object.assign(pen, { textAlign, fillStyle }).fillText(text, x, y);
+}
+
+function stroke(pen, points, colour, width, dashes = []) {
+  Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineJoin: "round" });
+  pen.setLineDash(dashes);
+  pen.beginPath();
+  for (const point of points) pen.lineTo(...point);
+  pen.stroke();
+  pen.setLineDash([]);
+}
+
+// `cells` are [side, strength], in rows from the bottom left.
+function paint(pen, cells, across, ...box) {
+  const rows = cells.length / across;
+  const image = new ImageData(across, rows);
+  cells.forEach(([side, strength], i) => {
+    const row = rows - 1 - Math.floor(i / across);
+    image.data.set([...rgb[side], 255 * strength], 4 * (row * across + (i % across)));
+  });
+  const small = Object.assign(document.createElement("canvas"), { width: across, height: rows });
+  small.getContext("2d").putImageData(image, 0, 0);
+  pen.drawImage(small, ...box);
+}
+
+function label(x, digits = 9) {
+  const rounded = Number(x.toPrecision(digits));
+  const isPlain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < 1e5);
+  return isPlain ? String(rounded) : rounded.toExponential().replace("+", "");
+}
+
+// Round numbers between low and high, at most about `count` of them.
+function ticks([low, high], count, least = 0) {
+  const rough = (high - low) / count;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = Math.max(least, power * [1, 2, 5, 10].find((k) => k * power >= rough));
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.max(0, Math.floor(high / step) - first + 1) || 0 }, (_, i) => (first + i) * step);
+}
+
+// Draws the axes. Returns the box inside them, and the place of each number in it.
+function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross = 0 }) {
+  const { pen, width, height, em } = blank(canvas);
+  const ups = upTicks ?? ticks(ranges[1], Math.max(4.5, height / 60)).map((value) => [value, label(value)]);
+  let left = Math.max(...ups.map(([, text]) => pen.measureText(text).width), 0) + (names[1] ? 1.8 : 0.6) * em;
+  const [top, tall] = [em / 2, height - 2 * em];
+  const room = width - left - pen.measureText(names[0]).width - 1.6 * em;
+  const wide = isSquare ? Math.min(room, 1.35 * tall) : room;
+  left += (room - wide) / 2;
+  const x = (value) => left + (wide * (value - ranges[0][0])) / (ranges[0][1] - ranges[0][0]);
+  const y = (value) => top + tall - (tall * (value - ranges[1][0])) / (ranges[1][1] - ranges[1][0]);
+  for (const [value, text] of ups) write(pen, text, left - 5, y(value), "right");
+  for (const value of ticks(ranges[0], Math.max(4.5, wide / 70), leastAcross)) write(pen, label(value), x(value), height - 0.7 * em);
+  write(pen, names[0], left + wide + 1.4 * em, height - 0.7 * em, "left");
+  pen.save();
+  pen.translate(left - Math.max(...ups.map(([, text]) => pen.measureText(text).width), 0) - 1.2 * em, top + tall / 2);
+  pen.rotate(-Math.PI / 2);
+  write(pen, names[1], 0, 0);
+  pen.restore();
+  const box = [left, top, wide, tall];
+  Object.assign(pen, { strokeStyle: themed("--line"), lineWidth: 1 }).strokeRect(...box);
+  pen.beginPath();
+  pen.rect(left - 1, top - 1, wide + 2, tall + 2);
+  pen.clip();
+  return { pen, box, x, y, em };
+}

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tinygrad_edu import Value, dot, logsumexp, pick, primitive, softmax, topological_order
+from tinygrad_edu import Value, dot, logsumexp, maximum, pick, primitive, softmax, topological_order
 from tinygrad_edu.graph.rules import METHODS
 from tinygrad_edu.losses import cross_entropy
 from tinygrad_edu.ops import maths
@@ -237,6 +237,10 @@ def test_stepping_into_an_op_arrives_in_its_own_method(name):
     method(*operands)
     sys.setprofile(None)
     assert frames[0].co_name == name and "node(" in inspect.getsource(frames[0])
+
+
+def test_maximum_takes_a_list_as_max_does():
+    assert maximum([Value(1), 3]).data == maximum(1, Value(3)).data == 3
 
 
 def test_maths_suits_each_kind_of_number():

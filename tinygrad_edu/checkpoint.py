@@ -101,13 +101,20 @@ def names_in_version_1(model: Any, stored: dict[str, Any]) -> dict[Value, str]:
         return isinstance(item, Module) or not has_parameters(item)
 
     holdings: list[Held] = list(walk(model, enter, sets_last=False))
-    places = places_of(model.parameters(), holdings)
-    if {held.path for held in places.values()} != stored.keys():
-        helpers = [held.item for held in holdings if not enter(held.item)]
-        unseen = {p for helper in helpers for p in helper.parameters()} - {
-            h.item for h in holdings if isinstance(h.item, Value)
-        }
-        places = places_of([p for p in places if not p.inputs and p not in unseen], holdings)
+    items, parameters = [model, *(held.item for held in holdings)], model.parameters()
+    hidden = {p for item in items[1:] if not enter(item) for p in item.parameters()}
+    missed = {p for p in parameters if p.inputs} | hidden - {
+        x for x in items if isinstance(x, Value)
+    }
+    # A parameters() of one's own may have listed some of those all the same.
+    listers = (
+        x for x in items if isinstance(x, Module) and type(x).parameters is not Module.parameters
+    )
+    listed = {p for lister in listers for p in lister.parameters()}
+    for left_out in missed - listed, missed:
+        places = places_of([p for p in parameters if p not in left_out], holdings)
+        if {held.path for held in places.values()} == stored.keys():
+            break
     ordered = {
         held.item for held in walk(model) if isinstance(held.item, Value) and held.is_ordered
     }

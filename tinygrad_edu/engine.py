@@ -24,7 +24,7 @@ class Value(NumberLike):
     role = "input"  # what a leaf is: an "input", a "parameter" or a "constant"
 
     def __init__(self, data: float, inputs: Iterable[Value] = (), op: str = "", label: str = ""):
-        self.data = as_float(data)
+        self.data = data if type(data) is float else as_float(data)
         self.grad = 0.0  # d(output)/d(self), once output.backward() has run
         self.inputs: tuple[Value, ...] = checked_inputs(inputs) if inputs else ()
         self.local_grads: tuple[float, ...] = ()  # d(self)/d(input), for each input

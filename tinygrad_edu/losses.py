@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from .engine import Operand, Value, leaf, node
 from .nn import Inputs
-from .ops import as_values, log_shares
+from .ops import as_values, log_shares, where
 from .support.checks import check_class, check_sign, check_targets
-from .support.maths import exp, where
+from .support.maths import exp
 from .support.numbers import data_of, one_example
 
 

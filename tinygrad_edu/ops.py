@@ -11,7 +11,7 @@ from .engine import Operand, Value, as_value, leaf, node
 from .support import maths as on_numbers
 from .support.checks import check_some, require, value_and_slopes
 from .support.maths import exp, gap, larger, log, maths, position_of_largest, reworded
-from .support.numbers import data_of, is_plain_number
+from .support.numbers import data_of, is_many, is_plain_number
 from .support.standin import StandIn
 
 __all__ = ["dot", "logsumexp", "maths", "maximum", "pick", "primitive", "softmax", "where"]
@@ -65,9 +65,9 @@ def softmax(xs: Iterable[Operand]) -> list[Value]:
 # Choices. Unlike `max`, `if` and `[]`, these vectorize.
 
 
-def maximum(*xs: Operand) -> Value:
+def maximum(*xs: Any) -> Value:
     """The largest. The gradient goes to it alone, and to the first if several are equal."""
-    values = as_values(xs)
+    values = as_values(xs[0] if len(xs) == 1 and is_many(xs[0]) else xs)
     check_some(values)
     return choice("maximum", values, position_of_largest([x.data for x in values]))
 

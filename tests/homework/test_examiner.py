@@ -139,6 +139,7 @@ def test_any_engines_graph_is_drawn(load, style):
     (getattr(out, "backprop", None) or out.backward)()
     source = draw(out).source
     assert "data 18" in source and "grad 6" in source and source.count("->") == 4
+    assert draw([out, x * x]).source.count("class=output") == 2
     for job in explain, step_through, lambda _: gradcheck(lambda x: x * x, [x]):
         with pytest.raises(TypeError, match="check_engine"):
             job(out)

@@ -120,3 +120,13 @@ def test_it_raises_what_the_scalar_engine_would():
         objective(X, Y)
     with pytest.raises(NotVectorizable, match="branches"):
         batched(MLP(2, [2]), lambda out, y: max(out))(X, Y)
+
+
+def test_words_of_one_letter_stay_lists():
+    model = Recurrent(0)
+    expected = word_loss(model([1]), [2]).data
+    assert batched(model, word_loss)([[1]], [[2]]).data == pytest.approx(expected)
+    still = {"optimizer": SGD(model.parameters(), 0), "validation": ([[1]], [[2]]), "epochs": 1}
+    assert fit(model, INPUTS, TARGETS, loss=word_loss, **still).val_loss == [
+        pytest.approx(expected)
+    ]

@@ -114,6 +114,19 @@ def test_version_1_files_without_the_weights_that_it_missed_still_open(tmp_path)
     assert weights(line) == [3.0 * 0.1, 0, 4]
 
 
+def test_version_1_files_with_a_parameters_method_of_ones_own_still_open(tmp_path):
+    class Lister(Module):
+        def __init__(self):
+            self.helper = Helper(Module())
+
+        def parameters(self):
+            return self.helper.parameters()
+
+    (line := Line()).lister = Lister()
+    load(version_1(tmp_path / "m.json", {"parameters()[0]": 4.0}), line)
+    assert weights(line) == [3.0 * 0.1, 0, 4]
+
+
 def test_version_1_files_in_the_order_of_a_set_are_not_loaded_permuted(tmp_path):
     path = version_1(tmp_path / "m.json", {f"frozen[{k}]": k for k in range(30)})
     with pytest.raises(ValueError, match="which weight is which"):

@@ -1,9 +1,9 @@
 """Only our own unchanged code, and what is marked `@pure`, is vectorized unasked."""
 
-import contextvars
 import datetime
 import functools
 import itertools
+import pickle
 import random
 import sys
 import warnings
@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from tests.vectorize.test_same_answer import X, Y, assert_same
-from tinygrad_edu import MLP, Layer, Module, Neuron, Value, losses, nn, primitive
+from tinygrad_edu import MLP, Layer, Module, Neuron, Value, losses, nn, primitive, where
 from tinygrad_edu.baselines import GradientBoosting
 from tinygrad_edu.functional import grad
 from tinygrad_edu.layers import Sequential
@@ -252,16 +252,35 @@ def test_ctrl_c_at_any_line_leaves_a_whole_model():
         options = {"optimizer": SGD(model.w), "epochs": 2, "schedule": lambda _: 0.25}
         sys.settrace(tracer)
         try:
-            # A line event on leaving a `with` comes where no real signal can, and skips its exit.
-            contextvars.copy_context().run(
-                fit, model, [1], [1], loss=losses.squared_error, **options
-            )
+            fit(model, [1], [1], loss=losses.squared_error, **options)
         except KeyboardInterrupt:
             pass
         finally:
             sys.settrace(None)
         assert all(type(p.data) is type(p.grad) is float for p in model.w)
+        assert np.geterr()["over"] == "warn" and model.training
         return countdown, tuple(p.data for p in model.w)
 
     lines = -1 - run(-1)[0]
     assert {run(k)[1] for k in range(1, lines)} == {(1, 2), (0, 1)}  # before the step, or after
+
+
+def test_a_sentinel_that_only_a_real_float_shows_is_caught():
+    loss = pure(lambda out, y: out * 0 if type(y) is float and y == -999 else (out - y) ** 2)
+    assert "other numbers" in fit(mlp(), X, [*Y[:-1], -999.0], loss=loss, epochs=1).reason
+
+
+@pytest.mark.parametrize("condition", [lambda out, y: y == 1, lambda out, y: out.relu() == 0])
+def test_where_takes_an_equality(condition):
+    loss = pure(lambda out, y: where(condition(out, y), out, -2 * out).softplus())
+    assert assert_same(mlp, X, Y, loss=loss).reason == ""
+
+
+def test_a_history_can_be_pickled():
+    history = fit(mlp(), X, Y, loss=hinge, epochs=1)
+    twin = pickle.loads(pickle.dumps(history))
+    assert (twin.loss, str(twin.plan), twin.plan.code) == (
+        history.loss,
+        str(history.plan),
+        history.plan.code,
+    )

@@ -128,9 +128,19 @@ def lowered(x: Any) -> Any:
 
 
 TESTS = {sign: getattr(operator, name) for name, sign in COMPARISONS.items()}
-HELPERS: dict[str, Callable[..., Any]] = {
+
+
+def minimum(a: Any, b: Any) -> Value:
+    return -ops.maximum(-a, -b)
+
+
+def sign_of(x: Value) -> float:
+    return 1.0 * (x > 0) - 1.0 * (x < 0)
+
+
+HELPERS: dict[str, Any] = {
     "where": ops.where,
     "maximum": ops.maximum,
-    "minimum": lambda a, b: -ops.maximum(-a, -b),
-    "sign": lambda x: 1.0 * (x > 0) - 1.0 * (x < 0),
+    "minimum": minimum,
+    "sign": sign_of,
 }

@@ -45,14 +45,19 @@ class Block(NamedTuple):
 
 
 class Examples:
-    def __init__(self, tables: dict[str, Any], columns: Sequence[Names] = (None, None)) -> None:
-        """`tables` has X, and perhaps y, under the names that errors should use."""
+    def __init__(
+        self, tables: dict[str, Any], columns: Sequence[Names] = (None, None), flattens: bool = True
+    ) -> None:
+        """`tables` has X, and perhaps y, under the names that errors should use.
+
+        A single column of targets becomes flat, unless it may be sequences of length 1.
+        """
         names = tuple(tables)
         given = [list(t) if isinstance(t, Iterator) else t for t in tables.values()]
         read = [*map(table_or_rows, given, names, columns)]
         if len(read) > 1:
             check_lengths(read[0], read[1], names[0].removesuffix("X"))
-            if not any(isinstance(table, list) for table in read):
+            if flattens and not any(isinstance(table, list) for table in read):
                 read[1] = flattened(read[1])
             read[1] = read[1].copy()  # labels are checked once, so they must not change afterwards
         self.count = len(read[0])

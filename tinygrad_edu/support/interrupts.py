@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextvars
 import signal
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -34,3 +37,13 @@ def without_interrupts(job: Callable[[], None]) -> None:
         job()
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+def isolated(function: Callable[P, T]) -> Callable[P, T]:
+    """Ctrl-C can land between a `with` and its exit. NumPy's error state must not stay set."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return contextvars.copy_context().run(function, *args, **kwargs)
+
+    return call

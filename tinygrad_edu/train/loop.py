@@ -16,7 +16,7 @@ from ..support.chance import SEEDS, setting
 from ..support.checks import check_count, check_number
 from ..support.columns import Names, column_names, remember_names, trained_names
 from ..support.examples import Examples
-from ..support.interrupts import and_surely
+from ..support.interrupts import and_surely, isolated
 from ..support.numbers import assign
 from ..support.tables import Array
 from .history import History
@@ -24,6 +24,7 @@ from .step import Descent, DivergenceError, Loss, check_model
 from .trainer import Trainer
 
 
+@isolated
 def fit(
     model: Any,
     X: Any,
@@ -57,7 +58,7 @@ def fit(
     check_model(model, loss)
     data = Examples({"X": X, "y": y}, [trained_names(model), None])
     held_out = checked_validation(
-        validation, trained_names(model) or column_names(X), column_names(y)
+        validation, data, trained_names(model) or column_names(X), column_names(y)
     )
     epochs = check_count("epochs", epochs, least=0)
     size = data.count if batch_size is None else check_count("batch_size", batch_size)
@@ -135,12 +136,13 @@ def checked_optimizer(optimizer: Any, model: Any) -> Any:
     return optimizer
 
 
-def checked_validation(validation: Any, *columns: Names) -> Examples | None:
+def checked_validation(validation: Any, data: Examples, *columns: Names) -> Examples | None:
     if validation is None:
         return None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise ValueError("validation: expected a pair (X, y)")
-    return Examples({"validation X": validation[0], "validation y": validation[1]}, columns)
+    tables = {"validation X": validation[0], "validation y": validation[1]}
+    return Examples(tables, columns, flattens=data.blocks[0].tables[1].ndim == 1)
 
 
 def progress_bar(epochs: int, wanted: bool | None) -> AbstractContextManager[Any]:

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ..engine import Value, node
 from ..support.chance import EVALUATING, Modes
 from ..support.columns import remember_names, trained_names
@@ -33,19 +35,21 @@ def batched(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
     lock = threading.Lock()  # a plan's arrays serve one batch at a time
 
     def objective(X: Any, y: Any) -> Value:
-        data = Examples({"X": X, "y": y}, [trained_names(model), None])
+        data = Examples(
+            {"X": X, "y": y}, [trained_names(model), None], flattens=hasattr(y, "shape")
+        )
         remember_names(model, X)
         mode = EVALUATING.get(), *(module._training for module in modules)
         with lock:
             if mode not in replays:
                 replays[mode] = Gradient(example_loss, parameters, "vectorized", verdict)
-            replay, summed = replays[mode], 0.0
+            replay, summed = replays[mode], np.zeros(len(inputs) + 1)
             replay.read_parameters()
             for block in data.blocks:
                 with naming_shape(block, data):
                     replay.prepare(block)
-                summed = summed + replay(block)  # type: ignore[assignment]
-        *slopes, mean = (summed / data.count).tolist()  # type: ignore[attr-defined]
+                summed += replay(block)
+        *slopes, mean = (summed / data.count).tolist()
         return node(mean, "mean_loss", inputs, tuple(slopes))
 
     return objective

@@ -67,7 +67,7 @@ class Notation:
         )
 
     def formula(self, step: Step) -> str:
-        if step.op is MATRIX:
+        if step.op == MATRIX:
             w, x = step.operands
             piece = x.only_piece
             has_bias = bool(

@@ -91,7 +91,9 @@ class Plan:
         return for_console("\n".join(Run(self, 2, is_careful=False).lines))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"runs": {}}  # a copy's arrays would no longer be views of each other
+        state: dict[str, Any] = vars(self) | {"runs": {}}  # copied arrays would not be views
+        state.pop("checked", None)
+        return state
 
     def run_for(self, batch: int) -> Run:
         key = batch, self.is_careful

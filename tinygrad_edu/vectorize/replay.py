@@ -11,6 +11,7 @@ import numpy as np
 from ..engine import Value
 from ..support.chance import EVALUATING, rewound, setting
 from ..support.examples import Block
+from ..support.interrupts import isolated
 from ..support.pace import Pace
 from ..support.tables import Array, data_in
 from .plan import Plan, Run
@@ -74,6 +75,7 @@ class Replay:
         with self.mode():
             return trace(self.function, forms, self.parameters, self.hides)
 
+    @isolated
     def prepare(self, block: Block) -> None:
         """Get ready for this block on arrays, or give them up."""
         if self.is_on:
@@ -116,9 +118,10 @@ class Replay:
         chosen = set(np.random.default_rng(0).integers(count, size=2).tolist())
         if len(self.plans) > 1:  # the same code has passed already, on another shape
             chosen = {chosen.pop()}
-        elif (X := block.tables[0].reshape(count, -1)).dtype.kind != "u":
-            # What stands for "missing", such as -999, tends to be the most extreme number.
-            chosen.add(int(np.maximum(-X.min(axis=1), X.max(axis=1)).argmax()))
+        else:  # what stands for "missing", such as -999, tends to be the most extreme number
+            for table in block.tables:
+                flat = table.reshape(count, -1)
+                chosen.add(int(np.maximum(-1.0 * flat.min(axis=1), flat.max(axis=1)).argmax()))
         sample = block.part(sorted(chosen))
         try:
             with rewound():
@@ -154,6 +157,7 @@ class Replay:
     def why_slow(self) -> str:
         return TROUBLE if self.is_on else self.reason
 
+    @isolated
     def __call__(self, block: Block) -> Array:
         """For a block that has been prepared."""
         if self.is_on:

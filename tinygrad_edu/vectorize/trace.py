@@ -145,7 +145,7 @@ def trace(
 
     with setting(TRACE, result):
         while_hidden(parameters if hides else [], run)
-    result.known, result.numbers = {}, {}
+    result.known, result.numbers, result.formulas = {}, {}, {}
     return result
 
 

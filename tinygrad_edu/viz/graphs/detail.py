@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...engine import Value, node, topological_order
-from ...graph.foreign import is_foreign, nodes_behind, only_ours
+from ...graph.foreign import is_foreign, only_ours
 from ...graph.gradients import gradients
 from .foreign import foreign_scene
 from .layers import layer_scene
@@ -31,6 +31,8 @@ class TooLarge(ValueError):
 
 def joint_scene(roots: Sequence[Any], model: Any, detail: str, max_nodes: int) -> list[Box]:
     """The scene for several outputs, by way of a node that joins them and is then left out."""
+    if roots and all(map(is_foreign, roots)):
+        return foreign_scene(roots, max_nodes)
     if not roots or not all(isinstance(root, Value) for root in roots):
         raise TypeError("expected a Value, a list of Values, or a network")
     joint = node(0.0, "", tuple(roots), (1.0,) * len(roots))
@@ -45,9 +47,7 @@ def build_scene(root: Value, model: Any, detail: str, max_nodes: int, replay: bo
     if is_foreign(root):
         if replay:
             raise only_ours(root, "stepping")
-        if len(nodes := nodes_behind(root, max_nodes)) > max_nodes:
-            raise ValueError(f"this graph has over {max_nodes:,} nodes; raise max_nodes=...")
-        return foreign_scene(nodes)
+        return foreign_scene([root], max_nodes)
     if not isinstance(root, Value):
         raise TypeError(f"expected one Value, such as a loss, got {type(root).__name__}")
     if detail not in DETAILS:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from ...engine import Value
-from ...graph.foreign import attributes, data_name, grad_name, inputs_of
+from ...graph.foreign import attributes, data_name, grad_name, inputs_of, nodes_behind
 from ...support.numbers import is_plain_number
 from ..style import printable
 from .scene import Box, Link, Names
 
 
-def foreign_scene(nodes: list[Any]) -> list[Box]:
+def foreign_scene(roots: Sequence[Any], max_nodes: int) -> list[Box]:
     """It shows the numbers that the nodes hold. Local derivatives are that engine's secret."""
+    nodes = [*{id(x): x for root in roots for x in nodes_behind(root, max_nodes)}.values()]
+    if len(nodes) > max_nodes:
+        raise ValueError(f"this graph has over {max_nodes:,} nodes; raise max_nodes=...")
     twins: dict[int, Value] = {}
     for node in nodes:
         inputs = sorted_if_unordered(node, twins)
@@ -23,7 +27,7 @@ def foreign_scene(nodes: list[Any]) -> list[Box]:
     names = Names({twin: twin.grad for twin in twins.values()}, None)
     boxes: dict[Value, Box] = {}
     for node, twin in zip(nodes, twins.values(), strict=True):
-        role = "output" if node is nodes[-1] else names.role(twin)
+        role = "output" if any(node is root for root in roots) else names.role(twin)
         links: list[Link] = [Link(boxes[source], None) for source in twin.inputs]
         op = op_of(node) if links else ""
         box = boxes[twin] = Box(

@@ -64,7 +64,7 @@ def plot_landscape(
             return False
 
         with suppress(DivergenceError):
-            made = optimizer if hasattr(optimizer, "step") else optimizer(parameters)
+            made = optimizer(parameters) if callable(optimizer) else optimizer
             fit(
                 model,
                 X,

@@ -1,7 +1,9 @@
 import time
+from itertools import pairwise
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from sklearn.datasets import load_iris
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -112,3 +114,11 @@ def test_a_landscape_shows_real_paths_and_leaves_the_model_alone():
         "random"
         in plot_landscape(MLP(1, [2, 1]), [1], [1], loss=squared_error).axes[0].get_xlabel()
     )
+
+
+def test_a_long_run_in_a_narrow_panel_stays_legible():
+    ax = Figure(figsize=(3, 3)).subplots()
+    plot_loss(History([2.0] * 1500, [3.0] * 1500), ax=ax)
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+    assert len({line.get_color() for line in ax.lines}) == 2

@@ -45,13 +45,15 @@ def plot_loss(
         lines += ax.plot(run.loss, **look)
         names.append(as_text(name))
         if run.val_loss:
+            if len(runs) == 1:  # dashes alone are lost in a long, noisy curve
+                look["color"] = ORANGE
             lines += ax.plot(run.val_loss, linestyle="--", **look)
             names.append("validation" if len(runs) == 1 else f"{names[-1]}, validation")
     losses = [loss for run in runs.values() for loss in run.loss + run.val_loss]
     if losses and min(losses) > 0 and max(losses) > 20 * min(losses):
         ax.set_yscale("log")
     ax.set(xlabel="epoch", ylabel="mean loss")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     legend(ax, lines, names, frameon=False)
     return finish(ax, path)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType
 
 from ..graph.foreign import BACKWARD_NAME
+from ..support.bytecode import with_nested
 
 NETWORK = "neuron", "layer", "mlp"
 MUTATORS = {"append", "extend", "insert", "add", "update", "setdefault", "register"}
@@ -51,10 +52,8 @@ def is_wanted_name(name: str) -> bool:
 
 
 def names_in(code: CodeType, opnames: Iterable[str]) -> Iterator[str]:
-    yield from (op.argval for op in dis.get_instructions(code) if op.opname in opnames)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in(constant, opnames)
+    for part in with_nested(code):
+        yield from (op.argval for op in dis.get_instructions(part) if op.opname in opnames)
 
 
 def changed_in(code: CodeType, tree: ast.stmt) -> Iterator[str]:

@@ -11,12 +11,13 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import wraps
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from .. import engine, layers, losses, nn, ops, optim
 from ..engine import Value
 from ..support import maths
+from ..support.bytecode import with_nested
 from ..support.chance import Draws
 from ..support.files import is_our_file
 
@@ -134,7 +135,9 @@ def patches() -> Iterator[tuple[str, Any]]:
         (scope, name, item) for scope in SCOPES for name, item in vars(scope).items()
     ]
     used = {"backward", "step"}
-    used.update(name for *_, f in items if is_our_function(f) for name in names_in(f.__code__))
+    for *_, item in items:
+        if is_our_function(item):
+            used.update(name for code in with_nested(item.__code__) for name in code.co_names)
     for scope, name, item in items:
         item = item.fget if isinstance(item, property) else item
         is_called = name in used or (name.startswith("__") and name not in NOT_METHODS)
@@ -154,10 +157,3 @@ def is_as_we_left_it(item: Any, scope: Any) -> bool:
     is_ours = home == engine.__package__ and type(item) is not FunctionType
     is_import = hasattr(item, "__name__") and home in sys.stdlib_module_names | {"numpy"}
     return is_ours or is_import
-
-
-def names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in(constant)

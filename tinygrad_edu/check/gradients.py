@@ -13,7 +13,6 @@ from ..graph.gradients import backpropagate, gradients, local_derivatives
 from ..graph.names import parameter_names
 from ..ops import as_values
 from ..support.chance import rewound
-from ..support.columns import trained_names
 from ..support.console import for_console
 from ..support.numbers import one_example
 from .blame import Finding, blame
@@ -97,9 +96,9 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
 
 def gradcheck_model(model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value]) -> Report:
     """Check the gradient of the mean loss on (X, y) with respect to every parameter."""
-    from ..support.examples import Examples  # NumPy is slow to import, and only this needs it
+    from ..support.examples import examples_for  # NumPy is slow to import, and only this needs it
 
-    data = Examples({"X": X, "y": y}, [trained_names(model), None])
+    data = examples_for(model, X, y)
     examples = [example for block in data.blocks for example in block.examples()]
     return gradcheck(lambda: sum(loss(model(x), t) for x, t in examples) / len(examples), model)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .columns import Names
+from .columns import Names, trained_names
 from .numbers import is_many
 from .tables import Array, Ragged, as_table, check_lengths, flattened
 
@@ -101,3 +101,8 @@ def table_or_rows(rows: Any, name: str, columns: Names) -> Any:
                 message if where in message else where + message[len(name) :]
             ) from None
     return found
+
+
+def examples_for(model: Any, X: Any, y: Any, flattens: bool = True) -> Examples:
+    """X and y, with X's columns in the order that the model was trained on."""
+    return Examples({"X": X, "y": y}, [trained_names(model), None], flattens)

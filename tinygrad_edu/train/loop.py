@@ -15,7 +15,7 @@ from ..optim import Adam
 from ..support.chance import SEEDS, setting
 from ..support.checks import check_count, check_number
 from ..support.columns import Names, column_names, remember_names, trained_names
-from ..support.examples import Examples
+from ..support.examples import Examples, examples_for
 from ..support.interrupts import and_surely, isolated
 from ..support.numbers import assign
 from ..support.tables import Array
@@ -56,7 +56,7 @@ def fit(
     patience    stop after this many epochs with no new lowest loss, and keep the best weights
     """
     check_model(model, loss)
-    data = Examples({"X": X, "y": y}, [trained_names(model), None])
+    data = examples_for(model, X, y)
     held_out = checked_validation(
         validation, data, trained_names(model) or column_names(X), column_names(y)
     )

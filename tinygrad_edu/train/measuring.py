@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.columns import trained_names
-from ..support.examples import Examples
+from ..support.examples import examples_for
 from ..vectorize.purity import examine
 from ..vectorize.uses import Outputs
 from .step import Descent, Loss, check_model
@@ -19,7 +18,7 @@ class LossMeter:
 
     def __init__(self, model: Any, loss: Loss, X: Any, y: Any) -> None:
         check_model(model, loss)
-        self.data = Examples({"X": X, "y": y}, [trained_names(model), None])
+        self.data = examples_for(model, X, y)
         function, verdict = Descent(model, loss, None).example_loss, examine(model, loss)
         self.replay = Outputs(function, list(model.parameters()), "auto", verdict)
         self.is_prepared = False

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..engine import Value, node
 from ..support.chance import EVALUATING, Modes
-from ..support.columns import remember_names, trained_names
-from ..support.examples import Examples
+from ..support.columns import remember_names
+from ..support.examples import examples_for
 from ..support.holdings import walk
 from ..vectorize.purity import examine
 from ..vectorize.uses import Gradient
@@ -35,9 +35,7 @@ def batched(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
     lock = threading.Lock()  # a plan's arrays serve one batch at a time
 
     def objective(X: Any, y: Any) -> Value:
-        data = Examples(
-            {"X": X, "y": y}, [trained_names(model), None], flattens=hasattr(y, "shape")
-        )
+        data = examples_for(model, X, y, flattens=hasattr(y, "shape"))
         remember_names(model, X)
         mode = EVALUATING.get(), *(module._training for module in modules)
         with lock:

@@ -13,8 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from ...engine import Value, topological_order
 from ...graph.network import parameters_of
 from ...nn import activation
-from ...support.columns import trained_names
-from ...support.examples import Block, Examples
+from ...support.examples import Block, examples_for
 from ...support.files import PathLike
 from ...support.tables import Array
 from ...train.step import Descent, Loss, check_model
@@ -43,7 +42,7 @@ def plot_gradients(
     `axes` are three of matplotlib's. The model does not change.
     """
     check_model(model, loss)
-    data = Examples({"X": X, "y": y}, [trained_names(model), None])
+    data = examples_for(model, X, y)
     block = max(data.blocks, key=lambda block: len(block.rows))
     block = block.part(np.random.default_rng(0).permutation(len(block.rows))[:MOST_ROWS])
     parameters, verdict = list(model.parameters()), examine(model, loss)

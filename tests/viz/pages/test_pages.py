@@ -9,7 +9,7 @@ from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD
 from tinygrad_edu.train import fit
 from tinygrad_edu.viz import record, step_through, watch
-from tinygrad_edu.viz.pages.replay import thinned
+from tinygrad_edu.viz.pages.frames import thinned
 
 EVIL = "</script><img src=x onerror=alert(1)>$graph"
 
@@ -143,7 +143,8 @@ def test_a_run_that_diverges_is_kept_and_its_curve_leaves_the_chart(visit):
 def test_thinning_keeps_every_spike():
     losses = [0.0035] * 5000
     losses[4321] = 0.057
-    assert (4321, 0.057) in thinned(losses) and len(thinned(losses)) <= 402
+    kept = thinned(enumerate(losses))
+    assert (4321, 0.057) in kept and len(kept) <= 402
 
 
 @pytest.mark.parametrize("make", [lambda: step_through(diamond()), lambda: watch(runs())])

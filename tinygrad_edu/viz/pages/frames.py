@@ -1,42 +1,47 @@
-"""The pictures in a replay, as bytes. Their sizes bound the page's, however large the data."""
+"""Pictures of training, as bytes for a page. Their size is bounded, however large the data."""
 
 from __future__ import annotations
 
 import base64
-from functools import partial
+import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from ...graph.network import layers_of
+from ...engine import Value
 from ...nn import Neuron
 from ...support.columns import positions
-from ...support.tables import Array
-from ...train import predict
-from ...vectorize.purity import examine, pure
+from ...support.tables import Array, data_in
 from ..graphs.network import MOST_NEURONS
-from ..plots.fields import Field, centred, scores, votes
+from ..plots.fields import Field, centred, votes
 from ..style import SERIES, number, printable
 
 DATA_POINTS = 1000
 PLANE, LINE, MAP = 72, 160, 24  # samples along each axis
-SECONDS = 0.04  # that a model on the scalar engine gets for one picture
+CURVE_BUCKETS = 200
 HEADROOM = 1.3  # above and below the data, for a curve
+FOR_CANVAS = {"colours": SERIES, "mostNeurons": MOST_NEURONS}  # what the scripts that draw need
+
+Curve = list[tuple[int, float]]
 
 
 class Camera:
-    def __init__(self, model: Any, region: Field, held_out: Field | None) -> None:
-        self.model, self.region, self.held_out = model, region, held_out
+    """It shows a model's scores over a region. `probe` has the scores for any one point."""
+
+    def __init__(self, model: Any, region: Field, probe: Array) -> None:
+        self.model, self.region, self.probe = model, region, probe
         self.is_plane = region.X.shape[1] == 2
-        self.probe = scores(model, region.grid(1, model))
+        self.steps = PLANE if self.is_plane else LINE
         self.classes = region.classes(model, self.probe)
         if self.classes and len(self.classes[0]) > len(SERIES):
             raise ValueError(f"a replay shows at most {len(SERIES)} classes")
         is_curve = not self.is_plane and self.probe.ndim == 1
         self.kind = "curve" if is_curve else "classes" if self.classes else "heights"
 
-    def scenery(self) -> dict[str, Any]:
-        """What is the same in every frame."""
+    def scenery(self, *data: Field | None, target: str = "y") -> dict[str, Any]:
+        """What is the same in every frame. `data` is for training, and then held out."""
         region = self.region
         low, high = float(region.y.min()), float(region.y.max())
         ranges = np.column_stack([region.low, region.high]).tolist()
@@ -45,16 +50,16 @@ class Camera:
             ranges.append([middle - reach, middle + reach])
         elif not self.is_plane:
             ranges.append([-0.5, self.probe.shape[1] - 0.5])
+        axes = [*region.axis_names, target if self.kind == "curve" else "class"][:2]
         return {
             "kind": self.kind,
             "isPlane": self.is_plane,
             "classes": [*map(printable, self.classes[0])] if self.classes else [],
+            "target": printable(target),
             "heights": [number(low, 3), number(high, 3)],
             "ranges": ranges,
-            "axes": [*map(printable, region.axis_names), "y" if self.kind == "curve" else "class"][
-                :2
-            ],
-            "points": [self.points(data) for data in (region, self.held_out) if data],
+            "axes": [*map(printable, axes)],
+            "points": [self.points(part) for part in data if part],
         }
 
     def points(self, data: Field) -> list[list[float]]:
@@ -67,20 +72,11 @@ class Camera:
             shade = centred(data.y, self.region.y).clip(-1, 1)
             shade = shade > 0 if self.kind == "classes" else shade
         table = np.column_stack([X, shade] if self.is_plane else [X, data.y, shade])
-        kept = table[np.random.default_rng(0).permutation(len(table))[:DATA_POINTS]]
+        kept = table[shown_rows(len(table))]
         return [[float(f"{x:.9g}") for x in point] for point in kept.tolist()]
 
-    def frame(self) -> dict[str, Any]:
-        model, region = self.model, self.region
-        with np.errstate(all="ignore"):
-            try:
-                found = region.sample(model, PLANE if self.is_plane else LINE, SECONDS)
-                layers = layers_of(model)
-                return {"output": self.output(found), **(self.insides(layers) if layers else {})}
-            except OverflowError:
-                return {}
-
     def output(self, found: Array) -> Any:
+        """The picture for scores on the region's grid."""
         if self.kind == "curve":  # it may leave the chart, and must not be drawn along its edge
             low, high = float(self.region.y.min()), float(self.region.y.max())
             far = 100 * (high - low or 1)
@@ -90,32 +86,58 @@ class Camera:
         side, clarity = votes(self.model, self.region, found)
         return encoded(side * 25 + clarity * 24)  # a byte holds the side and its clarity
 
-    def insides(self, layers: list[list[Neuron]]) -> dict[str, Any]:
-        """What each shown neuron responds to, and the weights between them."""
 
-        def responses(x: Any) -> list[Any]:
-            x = x if isinstance(x, list) else [x]
-            shown = [*x]
-            for layer in layers:
-                x = [neuron(x) for neuron in layer]
-                shown += x[:MOST_NEURONS]
-            return shown
+def shown_rows(count: int) -> Array:
+    return np.random.default_rng(0).permutation(count)[:DATA_POINTS]
 
-        function = responses if examine(self.model).reason else pure(responses)
-        maps = self.region.sample(self.model, MAP, SECONDS, partial(predict, function)).T
-        shown = [w for layer in layers for n in layer[:MOST_NEURONS] for w in n.w[:MOST_NEURONS]]
-        scale = np.maximum(np.abs(maps).max(axis=1, keepdims=True), 1e-300)
-        return {
-            "maps": signed(maps / scale),
-            "spans": [f"{row.min():.3g} to {row.max():.3g}" for row in maps],
-            "weights": signed(np.tanh(np.array([w.data for w in shown]) / 2)),
-        }
+
+def responses(layers: list[list[Neuron]], x: Any) -> list[Any]:
+    """The inputs, and the output of each neuron that is shown."""
+    x = x if isinstance(x, list) else [x]
+    shown = [*x]
+    for layer in layers:
+        x = [neuron(x) for neuron in layer]
+        shown += x[:MOST_NEURONS]
+    return shown
+
+
+def shown_weights(layers: list[list[Neuron]]) -> list[Value]:
+    return [w for layer in layers for n in layer[:MOST_NEURONS] for w in n.w[:MOST_NEURONS]]
+
+
+def insides(layers: list[list[Neuron]], found: Array) -> dict[str, Any]:
+    """The picture of a network, given its `responses` on the region's grid."""
+    maps = found.T
+    lows, highs = maps.min(axis=1), maps.max(axis=1)
+    return {
+        "maps": signed(maps / np.maximum(np.maximum(-lows, highs), 1e-300)[:, None]),
+        "spans": [f"{low:.3g} to {high:.3g}" for low, high in zip(lows, highs, strict=True)],
+        "weights": signed(np.tanh(data_in(shown_weights(layers)) / 2)),
+    }
+
+
+def thinned(points: Iterable[tuple[int, float]]) -> Curve:
+    """Each stretch of epochs keeps its lowest and its highest loss, so no spike is lost."""
+    curve = [point for point in points if math.isfinite(point[1])]
+    kept = {*curve[:1], *curve[-1:]}
+    for _, stretch in groupby(curve, lambda point: point[0] * CURVE_BUCKETS // (curve[-1][0] + 1)):
+        by_loss = sorted(stretch, key=lambda point: point[1])
+        kept |= {by_loss[0], by_loss[-1]}
+    return sorted(kept)
+
+
+def blow_up(first: float, later: Sequence[float]) -> str:
+    """A warning, if the loss rose far above where it began."""
+    highest = max(later, key=lambda loss: (math.isnan(loss), loss))
+    is_high = highest > 10 * abs(first)
+    return f"It blew up: the loss rose from {first:.2g} to {highest:.2g}." if is_high else ""
 
 
 def signed(numbers: Array) -> str:
     """Numbers from -1 to 1, a byte each."""
-    return encoded(127 + 127 * np.clip(np.nan_to_num(numbers), -1, 1))
+    return encoded(127 + 127 * np.clip(numbers, -1, 1), unknown=127)
 
 
-def encoded(numbers: Array) -> str:
-    return base64.b64encode(np.nan_to_num(numbers).round().astype(np.uint8).tobytes()).decode()
+def encoded(numbers: Array, unknown: int = 0) -> str:
+    known = np.where(np.isnan(numbers), unknown, numbers)
+    return base64.b64encode(known.round().astype(np.uint8).tobytes()).decode()

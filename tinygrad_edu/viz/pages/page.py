@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import html
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
@@ -58,24 +58,34 @@ def build_page(
     data: Any = None,
     height: int = 720,
     still: Callable[[], bytes] | None = None,
+    uses: Sequence[str] = (),
     **parts: str,
 ) -> Page:
-    """The page made of `name`.html, .css and .js. `parts` are HTML; `data` reaches the script."""
-
-    def asset(*files: str) -> str:
-        found = (ASSETS / file for file in files)
-        return "\n".join(file.read_text(encoding="utf-8") for file in found if file.exists())
-
-    document = Template(asset("page.html")).substitute(
-        title=html.escape(title),
-        style=asset("page.css", f"{name}.css"),
-        body=Template(asset(f"{name}.html")).substitute(parts, controls=asset("controls.html")),
-        data=json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c"),
-        script=asset(
-            "page.js", *sorted(file.name for file in ASSETS.glob(f"{name}-*.js")), f"{name}.js"
-        ),
-    )
-    page = Page(title, document, height, still)
+    """`uses` names the assets that it shares with other pages. The rest is as in `assemble`."""
+    stems = [ASSETS / stem for stem in (*uses, name)]
+    page = Page(title, assemble(stems, title, data, "", **parts), height, still)
     if path is not None:
         page.save(path)
     return page
+
+
+def assemble(stems: list[Path], title: str, data: Any, sources: str, **parts: str) -> str:
+    """One document from each stem's .css and .js files, and the last stem's .html.
+
+    `data` reaches the script, `sources` adds to what it may load, and `parts` are HTML.
+    """
+
+    def text(suffix: str, *stems: Path) -> str:
+        patterns = [(x.parent, f"{x.name}{part}.{suffix}") for x in stems for part in ("-*", "")]
+        files = [file for folder, pattern in patterns for file in sorted(folder.glob(pattern))]
+        return "\n".join(file.read_text(encoding="utf-8") for file in files)
+
+    controls = text("html", ASSETS / "controls")
+    return Template(text("html", ASSETS / "page")).substitute(
+        title=html.escape(title),
+        sources=sources,
+        style=text("css", ASSETS / "page", *stems),
+        body=Template(text("html", stems[-1])).substitute(parts, controls=controls),
+        data=json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c"),
+        script=text("js", ASSETS / "page", *stems),
+    )

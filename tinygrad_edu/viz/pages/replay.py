@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,15 @@ from ...support.checks import check_count
 from ...support.files import PathLike
 from ...support.interrupts import and_surely
 from ...support.numbers import assign
-from ...train import DivergenceError, History, fit
+from ...train import DivergenceError, History, fit, predict, pure
 from ...train.measuring import LossMeter
-from ..graphs.network import MOST_NEURONS
-from ..plots.fields import Field
-from ..style import SERIES, counted, number, printable
-from .frames import Camera
+from ...vectorize.purity import examine
+from ..plots.fields import Field, scores
+from ..style import counted, number, printable
+from .frames import FOR_CANVAS, MAP, Camera, blow_up, insides, responses, thinned
 from .page import Page, build_page
 
-CURVE_BUCKETS = 200
+SECONDS = 0.04  # that a model on the scalar engine gets for one picture
 # Every run has its frames at the same epochs, which crowd toward the start, where most changes.
 LADDER = 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90
 
@@ -61,7 +61,8 @@ def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **op
         weights[len(history.loss) + has_diverged] = final
 
     held_out = options.get("validation")
-    camera = Camera(model, region, Field.around(*held_out, 1, 2) if held_out else None)
+    camera = Camera(model, region, scores(model, region.grid(1, model)))
+    scenery = camera.scenery(region, Field.around(*held_out, 1, 2) if held_out else None)
     meters = [LossMeter(model, options["loss"], *data) for data in filter(None, [(X, y), held_out])]
     frames, losses = [], []
 
@@ -70,25 +71,22 @@ def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **op
             assign(parameters, data)
             losses.append([meter() for meter in meters])
             text = ", validation ".join(map(number, losses[-1]))
-            frames.append({"epoch": epoch, "loss": text, **camera.frame()})
+            frames.append({"epoch": epoch, "loss": text, **frame(camera)})
 
     and_surely(take_frames, lambda: assign(parameters, final))
     curves = [
         [first, *rest]
         for first, rest in zip(losses[0], [history.loss, history.val_loss], strict=False)
     ]
-    highest = max([*curves[0], *(found[0] for found in losses)], key=lambda x: (math.isnan(x), x))
-    warning = ""
+    warning = blow_up(curves[0][0], [*curves[0], *(found[0] for found in losses)])
     if has_diverged:
         warning = f"It diverged after {counted(len(history.loss), 'epoch')}."
-    elif highest > 10 * abs(curves[0][0]):
-        warning = f"It blew up: the loss rose from {curves[0][0]:.2g} to {highest:.2g}."
     layers = layers_of(model)
     pictures = {
-        **camera.scenery(),
+        **scenery,
         "frames": frames,
         "sizes": [region.X.shape[1], *map(len, layers)] if layers else [],
-        "curves": [*map(thinned, curves)],
+        "curves": [thinned(enumerate(curve)) for curve in curves],
         "warning": warning,
     }
     return Run(name, history, pictures, warning)
@@ -99,13 +97,21 @@ def has_frame(epoch: int) -> bool:
     return epoch < 10 or (epoch % scale == 0 and epoch // scale in LADDER)
 
 
-def thinned(losses: list[float]) -> list[tuple[int, float]]:
-    """Each stretch keeps its lowest and its highest point, so no spike is lost."""
-    kept = {0, len(losses) - 1}
-    for bucket in np.array_split(np.arange(len(losses)), min(CURVE_BUCKETS, len(losses))):
-        stretch = losses[bucket[0] : bucket[-1] + 1]
-        kept |= {int(bucket[np.argmin(stretch)]), int(bucket[np.argmax(stretch)])}
-    return [(i, losses[i]) for i in sorted(kept) if math.isfinite(losses[i])]
+def frame(camera: Camera) -> dict[str, Any]:
+    model, region, layers = camera.model, camera.region, layers_of(camera.model)
+
+    def shown(x: Any) -> list[Any]:
+        return responses(layers, x)
+
+    with np.errstate(all="ignore"):
+        try:
+            pictures = {"output": camera.output(region.sample(model, camera.steps, SECONDS))}
+            if layers:
+                function = partial(predict, shown if examine(model).reason else pure(shown))
+                pictures |= insides(layers, region.sample(model, MAP, SECONDS, function))
+            return pictures
+        except OverflowError:
+            return {}
 
 
 def watch(runs: Run | Iterable[Run], path: PathLike | None = None) -> Page:
@@ -119,8 +125,7 @@ def watch(runs: Run | Iterable[Run], path: PathLike | None = None) -> Page:
     data = {
         "runs": [{"name": name, **run.pictures} for name, run in zip(names, runs, strict=True)],
         "epochs": sorted({*filter(has_frame, epochs), max(ends)}),
-        "colours": SERIES,
-        "mostNeurons": MOST_NEURONS,
+        **FOR_CANVAS,
     }
 
     def still() -> bytes:
@@ -130,4 +135,4 @@ def watch(runs: Run | Iterable[Run], path: PathLike | None = None) -> Page:
             plot_loss({n: run.history for n, run in zip(names, runs, strict=True)}), "png"
         )
 
-    return build_page("replay", "Training, epoch by epoch", path, data, 720, still)
+    return build_page("replay", "Training, epoch by epoch", path, data, 720, still, ["canvas"])

@@ -71,9 +71,8 @@ def step_through(
     }
     graph = inline_svg(scene_dot(scene, max_nodes, View(has_room=True, caption="")))
     still = partial(render, scene_dot(scene, max_nodes), "png")
-    return build_page(
-        "stepper", "Backpropagation, step by step", path, data, still=still, graph=graph
-    )
+    title = "Backpropagation, step by step"
+    return build_page("stepper", title, path, data, still=still, uses=["graph"], graph=graph)
 
 
 def long_label(box: Box) -> str:

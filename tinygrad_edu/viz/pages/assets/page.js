@@ -26,7 +26,9 @@ if (window.frameElement) {
 function setUpTheme(redraw = () => {}) {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const classes = document.documentElement.classList;
-  classes.toggle("dark", system.matches);
+  const given = window.frameElement?.dataset.theme; // by a page of ours that holds this one
+  classes.toggle("dark", given ? given === "dark" : system.matches);
+  if (given) return byId("theme").remove();
   system.addEventListener("change", () => { classes.toggle("dark", system.matches); redraw(); });
   byId("theme")?.addEventListener("click", () => { classes.toggle("dark"); redraw(); });
 }

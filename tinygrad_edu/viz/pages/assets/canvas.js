@@ -32,12 +32,26 @@ function paint(pen, cells, across, ...box) {
   const rows = cells.length / across;
   const image = new ImageData(across, rows);
   cells.forEach(([side, strength], i) => {
-    const row = rows - 1 - Math.floor(i / across);
-    image.data.set([...rgb[side], 255 * strength], 4 * (row * across + (i % across)));
+    const at = 4 * ((rows - 1 - Math.floor(i / across)) * across + (i % across));
+    image.data.set(rgb[side], at);
+    image.data[at + 3] = 255 * strength;
   });
   const small = Object.assign(document.createElement("canvas"), { width: across, height: rows });
   small.getContext("2d").putImageData(image, 0, 0);
   pen.drawImage(small, ...box);
+}
+
+function tinted(tag, text, colour) {
+  const made = element(tag, "", text);
+  made.style.color = colour;
+  return made;
+}
+
+// The index of the item whose place is nearest, and how far that is.
+function nearest(items, distanceOf) {
+  const distances = items.map(distanceOf);
+  const distance = distances.reduce((least, each) => Math.min(least, each), Infinity);
+  return { index: distances.indexOf(distance), distance };
 }
 
 function label(x, digits = 9) {

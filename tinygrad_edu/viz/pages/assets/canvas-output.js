@@ -1,0 +1,58 @@
+// What a model says over a plane or along a line, with the data on top.
+const MARKS = ["●", "■"];
+
+function keyOf(scenery, heldOut) {
+  const entries = {
+    classes: scenery.classes.map((name, k) => [`${MARKS[k % 2]} ${name}`, colours[k]]),
+    heights: scenery.heights.map((height, k) => [`● ${scenery.target} = ${height}`, colours[k]]),
+    curve: [["● data", colours[0]], ["━ model", colours[1]]],
+  }[scenery.kind];
+  const shading = scenery.kind === "curve" ? [] : [element("span", "", "shading: model")];
+  const held = scenery.points[1] ? [element("span", "", `○ ${heldOut}`)] : [];
+  return [...entries.map((entry) => tinted("span", ...entry)), ...held, ...shading];
+}
+
+// With a `map`, it shows that neuron in place of the output. `sizes` scale the training points.
+function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
+  const isByClass = scenery.kind === "classes" && !scenery.isPlane;
+  const upTicks = map && !scenery.isPlane ? [] : isByClass ? scenery.classes.map((name, k) => [k, name]) : undefined;
+  const names = [scenery.axes[0], upTicks?.length === 0 ? "" : scenery.axes[1]];
+  const drawn = chart(canvas, { ranges: scenery.ranges, names, upTicks, isSquare: scenery.isPlane });
+  const { pen, box, x, y, em } = drawn;
+  const say = (text) => write(pen, text, box[0] + box[2] / 2, box[1] + em, "center", themed("--grad"));
+  if (map) {
+    drawMap(pen, scenery, map, box, 3);
+    return drawn;
+  }
+  if (output && scenery.kind !== "curve") {
+    const cells = scenery.kind === "classes"
+      ? Array.from(bytesOf(output), (byte) => [Math.floor(byte / 25), 0.08 + (0.4 * (byte % 25)) / 24])
+      : signed(output).map((height) => twoSided(0.75 * height));
+    paint(pen, cells, scenery.isPlane ? Math.sqrt(cells.length) : cells.length, ...box);
+  }
+  const [radius, card] = [Math.max(2.4, Math.min(em / 3, box[3] / 85)), themed("--card")];
+  scenery.points.forEach((points, isHeldOut) => points.forEach((point, i) => {
+    const size = radius * ((!isHeldOut && sizes?.[i]) || 1);
+    drawPoint(pen, scenery.kind, x(point[0]), y(point[1]), point[2], size, isHeldOut, card);
+  }));
+  if (!output) say("The model's numbers overflow");
+  else if (scenery.kind === "curve") {
+    stroke(pen, output.map((height, i) => [box[0] + (box[2] * i) / (output.length - 1), y(height)]), colours[1], 3);
+    const above = output.some((height) => height > scenery.ranges[1][1]);
+    const below = output.some((height) => height < scenery.ranges[1][0]);
+    if (above || below) say(`The model leaves the chart ${above ? "↑" : ""}${below ? "↓" : ""}`);
+  }
+  return drawn;
+}
+
+function drawPoint(pen, kind, x, y, shade, radius, isHeldOut, card) {
+  const [side, strength] = kind === "classes" ? [shade, 1] : kind === "heights" ? twoSided(shade) : [0, 1];
+  const colour = `rgb(${rgb[side].map((level) => 244 + strength * (level - 244))})`;
+  const rim = kind === "heights" ? "#333" : card;
+  Object.assign(pen, isHeldOut ? { fillStyle: card, strokeStyle: colour, lineWidth: 1.6 } : { fillStyle: colour, strokeStyle: rim, lineWidth: 0.7 });
+  pen.beginPath();
+  if (kind === "classes" && side % 2) pen.rect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
+  else pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+  pen.stroke();
+}

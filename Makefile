@@ -2,10 +2,13 @@ PYTHON ?= python3
 OUT ?= out/gallery
 BIN := .venv/bin
 
-.PHONY: demo test lint bench gallery
+.PHONY: demo lab test lint bench gallery
 
 demo: .venv/has-base
 	$(BIN)/tinygrad-edu demo --out out/demo
+
+lab: .venv/has-base
+	$(BIN)/tinygrad-edu lab
 
 test: .venv/has-test
 	$(BIN)/python -m pytest --numprocesses=auto

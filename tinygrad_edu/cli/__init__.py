@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from .. import __version__
 from ..graph.expression import FUNCTIONS, build_graph, read_words
 from ..support.console import say
-from . import homework
+from . import homework, lab
 
 EXPRESSIONS = f"""example:
   tinygrad-edu %(command)s "tanh(w*x + b)" w=-3 x=2 b=6.5 -o out.%(suffix)s
@@ -70,6 +70,12 @@ def make_parser() -> argparse.ArgumentParser:
     demo.add_argument("--out", default="out/demo", metavar="DIR", help="default: out/demo")
     demo.add_argument("--no-open", action="store_true", help="do not open a browser")
     demo.set_defaults(run=run_demo)
+
+    live = command("lab", "train and differentiate in a live page, on this package's own engine")
+    live.add_argument("--port", type=int, default=8350, help="default: 8350; 0 takes a free one")
+    live.add_argument("--no-open", action="store_true", help="do not open a browser")
+    live.add_argument("--export", metavar="DIR", help="write it as a static site; this needs npm")
+    live.set_defaults(run=lab.run_lab)
 
     for name, summary, run, suffix, output in [
         (

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import html
 import inspect
-import os
-import sys
 import textwrap
-import webbrowser
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,6 +20,7 @@ from ..viz.graphs.source import View, scene_dot
 from ..viz.pages.page import build_page
 from ..viz.pages.replay import record, watch
 from ..viz.plots.charts import plot_boundary, plot_loss
+from .browser import show
 
 FILES = "neuron.svg", "network.svg", "loss.png", "boundary.png", "steps.html", "training.html"
 
@@ -83,7 +81,6 @@ def write_demo(out: str, open_browser: bool) -> None:
     print(f"Trained a 2-8-8-1 network on moons: {accuracy:.1%} right on new points. Wrote:")
     print(*(f"  {folder / name}" for name in FILES), sep="\n")
     print(f"Start with {index.resolve()}")
-    # With no display, webbrowser would start a text browser and take over the terminal.
-    has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-    if open_browser and has_display:
-        webbrowser.open(index.resolve().as_uri())
+    print("Then train one live, with `make lab` or `tinygrad-edu lab`.")
+    if open_browser:
+        show(index.resolve().as_uri()).join()

@@ -7,10 +7,11 @@ import math
 import operator
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
-from ..engine import Value, leaf
+from ..engine import Operand, Value, leaf
 from . import rules
 
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 2000, 100, 400
@@ -65,8 +66,11 @@ def free_names(text: str) -> list[str]:
     return list(found.values())
 
 
-def graph_of(text: str, numbers: dict[str, float]) -> Value:
-    variables = {plain(name): Value(number, label=name) for name, number in numbers.items()}
+def graph_of(text: str, inputs: Mapping[str, Operand]) -> Value:
+    variables = {
+        plain(name): x if isinstance(x, Value) else Value(x, label=name)
+        for name, x in inputs.items()
+    }
     for statement in (statements := parse(plain(text))):
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=formula):
@@ -94,6 +98,7 @@ def read_variable(assignment: str) -> tuple[str, float]:
     )
 
 
+@lru_cache(maxsize=8)  # a gradient check builds one expression many times
 def parse(text: str) -> list[ast.stmt]:
     if len(text) > MAX_LENGTH:
         raise ValueError(

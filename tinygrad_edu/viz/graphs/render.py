@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import sys
 import threading
 import warnings
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 INSTALL = (
@@ -18,6 +20,8 @@ ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps global state, and aborts if t
 
 
 def render(source: str, format: str) -> bytes:
+    if sys.platform == "emscripten":
+        return import_module("browser_graphviz").render(source, format).encode()  # the lab's export
     if format == "png":
         source = source.replace("{", "{\n\tgraph [dpi=144]", 1)
     if program := shutil.which("dot"):

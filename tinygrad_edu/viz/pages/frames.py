@@ -40,7 +40,9 @@ class Camera:
         is_curve = not self.is_plane and self.probe.ndim == 1
         self.kind = "curve" if is_curve else "classes" if self.classes else "heights"
 
-    def scenery(self, *data: Field | None, target: str = "y") -> dict[str, Any]:
+    def scenery(
+        self, *data: Field | None, target: str = "y", classes: Sequence[str] = ()
+    ) -> dict[str, Any]:
         """What is the same in every frame. `data` is for training, and then held out."""
         region = self.region
         low, high = float(region.y.min()), float(region.y.max())
@@ -54,7 +56,7 @@ class Camera:
         return {
             "kind": self.kind,
             "isPlane": self.is_plane,
-            "classes": [*map(printable, self.classes[0])] if self.classes else [],
+            "classes": [*map(printable, classes or self.classes[0])] if self.classes else [],
             "target": printable(target),
             "heights": [number(low, 3), number(high, 3)],
             "ranges": ranges,
@@ -91,22 +93,24 @@ def shown_rows(count: int) -> Array:
     return np.random.default_rng(0).permutation(count)[:DATA_POINTS]
 
 
-def responses(layers: list[list[Neuron]], x: Any) -> list[Any]:
-    """The inputs, and the output of each neuron that is shown."""
-    x = x if isinstance(x, list) else [x]
-    shown = [*x]
+def responses(layers: list[list[Neuron]], x: Any) -> list[list[Any]]:
+    """The inputs, and then each layer's outputs."""
+    columns = [x if isinstance(x, list) else [x]]
     for layer in layers:
-        x = [neuron(x) for neuron in layer]
-        shown += x[:MOST_NEURONS]
-    return shown
+        columns.append([neuron(columns[-1]) for neuron in layer])
+    return columns
+
+
+def shown(columns: list[list[Any]]) -> list[Any]:
+    return [item for column in columns for item in column[:MOST_NEURONS]]
 
 
 def shown_weights(layers: list[list[Neuron]]) -> list[Value]:
-    return [w for layer in layers for n in layer[:MOST_NEURONS] for w in n.w[:MOST_NEURONS]]
+    return shown([neuron.w for neuron in shown(layers)])
 
 
 def insides(layers: list[list[Neuron]], found: Array) -> dict[str, Any]:
-    """The picture of a network, given its `responses` on the region's grid."""
+    """The picture of a network, given its shown `responses` on the region's grid."""
     maps = found.T
     lows, highs = maps.min(axis=1), maps.max(axis=1)
     return {

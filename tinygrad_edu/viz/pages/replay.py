@@ -19,7 +19,7 @@ from ...train.measuring import LossMeter
 from ...vectorize.purity import examine
 from ..plots.fields import Field, scores
 from ..style import counted, number, printable
-from .frames import FOR_CANVAS, MAP, Camera, blow_up, insides, responses, thinned
+from .frames import FOR_CANVAS, MAP, Camera, blow_up, insides, responses, shown, thinned
 from .page import Page, build_page
 
 SECONDS = 0.04  # that a model on the scalar engine gets for one picture
@@ -100,14 +100,14 @@ def has_frame(epoch: int) -> bool:
 def frame(camera: Camera) -> dict[str, Any]:
     model, region, layers = camera.model, camera.region, layers_of(camera.model)
 
-    def shown(x: Any) -> list[Any]:
-        return responses(layers, x)
+    def maps(x: Any) -> list[Any]:
+        return shown(responses(layers, x))
 
     with np.errstate(all="ignore"):
         try:
             pictures = {"output": camera.output(region.sample(model, camera.steps, SECONDS))}
             if layers:
-                function = partial(predict, shown if examine(model).reason else pure(shown))
+                function = partial(predict, maps if examine(model).reason else pure(maps))
                 pictures |= insides(layers, region.sample(model, MAP, SECONDS, function))
             return pictures
         except OverflowError:

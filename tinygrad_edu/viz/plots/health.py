@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...engine import Value, topological_order
+from ...graph.flatness import flat_slope
 from ...graph.network import parameters_of
 from ...nn import activation
 from ...support.examples import Block, examples_for
@@ -26,7 +27,6 @@ from ..style import BLUE, GREEN, ORANGE, RED
 from .charts import SECONDS, Plot, as_text, finish
 
 MOST_ROWS = 1000
-FLAT = 0.02  # of the activation's steepest slope
 NUDGE = 1e-6
 
 
@@ -74,8 +74,7 @@ def plot_gradients(
         outputs.append(found[:, uses, 0].ravel())
         sizes.append(np.array([gradient.get(p, 0.0) for p in parameters_of([*neurons.values()])]))
         f = activation(seen[uses[0]].neuron.nonlin)
-        steepest = max(abs(f(Value(z + 0.1)).data - f(Value(z)).data) / 0.1 for z in (-1, 0, 1))
-        is_flat = np.abs(found[:, uses, 2] - found[:, uses, 1]) <= FLAT * steepest * 2 * NUDGE
+        is_flat = np.abs(found[:, uses, 2] - found[:, uses, 1]) <= flat_slope(f) * 2 * NUDGE
         ranks = np.array([seen[i].rank for i in uses])
         flat.append(is_flat.mean())
         dead.append(np.mean([is_flat[:, ranks == rank].all() for rank in neurons]))

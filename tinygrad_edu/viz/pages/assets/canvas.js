@@ -69,24 +69,37 @@ function ticks([low, high], count, least = 0) {
   return Array.from({ length: Math.max(0, Math.floor(high / step) - first + 1) || 0 }, (_, i) => (first + i) * step);
 }
 
+function shortened(pen, text, room) {
+  while (text.length > 2 && pen.measureText(text).width > room) text = `${text.slice(0, -2)}…`;
+  return text;
+}
+
 // Draws the axes. Returns the box inside them, and the place of each number in it.
 function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross = 0 }) {
   const { pen, width, height, em } = blank(canvas);
-  const ups = upTicks ?? ticks(ranges[1], Math.max(4.5, height / 60)).map((value) => [value, label(value)]);
-  let left = Math.max(...ups.map(([, text]) => pen.measureText(text).width), 0) + (names[1] ? 1.8 : 0.6) * em;
-  const [top, tall] = [em / 2, height - 2 * em];
-  const room = width - left - pen.measureText(names[0]).width - 1.6 * em;
-  const wide = isSquare ? Math.min(room, 1.35 * tall) : room;
-  left += (room - wide) / 2;
+  const widthOf = (text) => pen.measureText(text).width;
+  const ups = (upTicks ?? ticks(ranges[1], Math.max(4.5, height / (4.5 * em))).map((value) => [value, label(value)]))
+    .map(([value, text]) => [value, shortened(pen, text, width / 4)]);
+  const upWidth = Math.max(...ups.map(([, text]) => widthOf(text)), 0);
+  const isNameBelow = widthOf(names[0]) > 3.5 * em;
+  let left = upWidth + (names[1] ? 1.8 : 0.6) * em;
+  const room = [width - left - 1.6 * em - (isNameBelow ? 0 : widthOf(names[0])), height - (isNameBelow ? 3.3 : 2) * em];
+  const [wide, tall] = isSquare ? [Math.min(room[0], 1.35 * room[1]), Math.min(room[1], 1.1 * room[0])] : room;
+  const top = em / 2 + (room[1] - tall) / 2;
+  left += (room[0] - wide) / 2;
   const x = (value) => left + (wide * (value - ranges[0][0])) / (ranges[0][1] - ranges[0][0]);
   const y = (value) => top + tall - (tall * (value - ranges[1][0])) / (ranges[1][1] - ranges[1][0]);
+  const line = top + tall + 0.8 * em;
   for (const [value, text] of ups) write(pen, text, left - 5, y(value), "right");
-  for (const value of ticks(ranges[0], Math.max(4.5, wide / 70), leastAcross)) write(pen, label(value), x(value), height - 0.7 * em);
-  write(pen, names[0], left + wide + 1.4 * em, height - 0.7 * em, "left");
+  const longest = Math.max(...ticks(ranges[0], 5, leastAcross).map((value) => widthOf(label(value))));
+  const count = Math.min(Math.max(4.5, wide / (5 * em)), wide / (longest + em / 2));
+  for (const value of ticks(ranges[0], count, leastAcross)) write(pen, label(value), x(value), line);
+  if (isNameBelow) write(pen, shortened(pen, names[0], wide), left + wide / 2, line + 1.3 * em);
+  else write(pen, names[0], left + wide + 1.5 * em, line, "left");
   pen.save();
-  pen.translate(left - Math.max(...ups.map(([, text]) => pen.measureText(text).width), 0) - 1.2 * em, top + tall / 2);
+  pen.translate(left - upWidth - 1.2 * em, top + tall / 2);
   pen.rotate(-Math.PI / 2);
-  write(pen, names[1], 0, 0);
+  write(pen, shortened(pen, names[1], height), 0, 0);
   pen.restore();
   const box = [left, top, wide, tall];
   Object.assign(pen, { strokeStyle: themed("--line"), lineWidth: 1 }).strokeRect(...box);

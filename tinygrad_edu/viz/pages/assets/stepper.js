@@ -198,4 +198,4 @@ byId("search").onkeydown = (event) => {
   event.target.reportValidity();
 };
 setUpTheme();
-player.start(0);
+player.start(Number(window.frameElement?.dataset.start ?? 0));

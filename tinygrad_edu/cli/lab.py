@@ -1,0 +1,27 @@
+"""`tinygrad-edu lab`: serve the lab, or export it."""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import suppress
+
+from ..support.console import say
+from .browser import show
+
+
+def run_lab(args: argparse.Namespace) -> None:
+    from ..lab.export import export
+    from ..lab.server import Server
+
+    if args.export is not None:
+        say("Fetching Pyodide, NumPy and Graphviz with npm and pip.")
+        index = export(args.export)
+        say(f"Wrote {index}. Upload its folder to any static host, or try it with:")
+        say(f'  python -m http.server --bind 127.0.0.1 --directory "{index.parent}"')
+        return
+    with Server(args.port) as server, suppress(KeyboardInterrupt):
+        say(f"The lab is at {server.url}\nPress Ctrl-C to stop it.")
+        if not args.no_open:
+            show(server.url)
+        server.serve_forever()
+    say("\nThe lab has stopped.")

@@ -1,0 +1,92 @@
+// The run as Python last described it, and the buttons that move it on.
+const run = { settings: null, scenery: null, frame: null, rival: null, mistake: "" };
+let wanted = {}; // changes to the settings that Python has yet to see
+let playing = null;
+
+// Takes in a reply. Returns it if all went well.
+async function take(reply) {
+  if (reply.isLost) {
+    pause();
+    await take(await ask("start", { settings: run.settings }));
+    return void say("The server no longer had this run, so it has started over.");
+  }
+  if (reply.error) return void say(reply.error);
+  Object.assign(run, reply);
+  if (reply.settings) say(reply.notice ?? "");
+  if (reply.scenery) listNeurons();
+  if (reply.settings) writeLink();
+  if (run.frame.hasDiverged) pause();
+  redraw();
+  return reply;
+}
+
+function say(mistake) {
+  run.mistake = mistake;
+  showStatus();
+}
+
+function showStatus() {
+  const text = run.mistake || (run.frame?.warning ?? "");
+  if (byId("status").textContent !== text) byId("status").textContent = text;
+}
+
+const sendChanges = coalesced(async () => {
+  const settings = { ...run.settings, ...wanted };
+  wanted = {};
+  try {
+    await take(await ask("change", { settings }));
+  } finally {
+    showSettings(); // which puts back whatever was refused
+  }
+});
+
+// A setting that is given as undefined gets its usual value.
+function change(settings) {
+  Object.assign(wanted, settings);
+  sendChanges();
+}
+
+async function start(settings) {
+  const reply = await take(await ask("start", { settings }));
+  if (reply) showSettings();
+  return reply;
+}
+
+// Returns how many epochs were done, or NaN if it cannot go on.
+async function train(epochs) {
+  const before = run.frame.epoch;
+  const reply = await take(await ask("train", { epochs }));
+  return reply && !reply.frame.hasDiverged ? reply.frame.epoch - before : NaN;
+}
+
+async function play() {
+  const session = (playing = {});
+  byId("play").textContent = "Pause";
+  say("");
+  for (let owed = 1, last = performance.now(); playing === session;) {
+    const [speed, now] = [Number(run.settings.speed), performance.now()];
+    owed = speed ? Math.min(owed + (speed * (now - last)) / 1000, 1 + speed / 10) : 1e6;
+    last = now;
+    if (owed < 1 || document.hidden) await new Promise(requestAnimationFrame);
+    else await inTurn(async () => { if (playing === session) owed -= await train(Math.floor(owed)); });
+    if (Number.isNaN(owed)) pause();
+  }
+}
+
+function pause() {
+  playing = null;
+  byId("play").textContent = "Play";
+}
+
+byId("play").onclick = () => (playing ? pause() : play());
+byId("step").onclick = () => {
+  pause();
+  say("");
+  inTurn(async () => {
+    while ((await train(1)) === 0); // a large epoch takes several messages
+  });
+};
+byId("reset").onclick = () => {
+  pause();
+  inTurn(() => start(run.settings));
+};

@@ -1,0 +1,62 @@
+// The page as a whole. It only draws: every number comes from Python's `reply`.
+let view = "train";
+let isDrawDue = false;
+
+function showView(name) {
+  view = name;
+  for (const button of byId("views").children) button.ariaPressed = button.dataset.view === name;
+  if (name !== "train") pause();
+  inTurn(async () => {
+    if (view === "train" && !run.settings) await start({});
+    for (const id of ["train", "differentiate"]) byId(id).hidden = id !== view;
+    byId("copy-script").hidden = view !== "train";
+    showNote();
+    writeLink();
+  });
+}
+
+// Replies may come faster than the screen changes.
+function redraw() {
+  if (isDrawDue) return;
+  isDrawDue = true;
+  requestAnimationFrame(() => {
+    isDrawDue = false;
+    if (!run.frame || byId("train").hidden) return;
+    const { epoch, losses, curves, warning } = run.frame;
+    byId("epoch").textContent = epoch.toLocaleString("en");
+    const colour = themed("--green");
+    byId("loss-key").replaceChildren(...losses.map((loss, i) => element("span", "",
+      tinted("b", i ? "╍ " : "━ ", colour), i ? "held-out loss " : "training loss ", element("b", "loss", loss))));
+    showStatus();
+    drawInsides();
+    drawOutputs();
+    drawCurves(byId("curves"), [{ curves, colour, warning }], Math.max(epoch, 5));
+  });
+}
+
+function showSteps(frame, html) {
+  frame.dataset.theme = document.documentElement.classList.contains("dark") ? "dark" : "light";
+  frame.srcdoc = html;
+}
+
+function followTheme() {
+  const isDark = document.documentElement.classList.contains("dark");
+  for (const frame of document.querySelectorAll("iframe")) frame.contentDocument?.documentElement?.classList.toggle("dark", isDark);
+  redraw();
+}
+
+for (const button of byId("views").children) {
+  button.onclick = () => {
+    if (button.dataset.view === "differentiate" && !byId("expression").value) setExpression(FIRST_EXPRESSION);
+    showView(button.dataset.view);
+  };
+}
+for (const button of document.querySelectorAll("[data-closes]")) button.onclick = () => button.closest("dialog").close();
+byId("point-steps").onload = ({ target: { contentWindow, contentDocument } }) => {
+  contentWindow.addEventListener("keydown", ({ key }) => key === "Escape" && !contentDocument.querySelector("dialog[open]") && byId("stepper").close());
+  if (byId("stepper").open) contentWindow.focus(); // so that the arrow keys step
+};
+const resizing = new ResizeObserver(redraw);
+for (const canvas of document.querySelectorAll("canvas")) resizing.observe(canvas);
+setUpTheme(followTheme);
+followLink();

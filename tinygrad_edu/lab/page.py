@@ -1,0 +1,32 @@
+"""The lab's one page."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..graph.expression import FUNCTIONS
+from ..viz.pages import page
+from ..viz.pages.frames import FOR_CANVAS
+from .cells import LONGEST_TEXT
+from .lessons import LESSONS
+from .settings import CHOICES, LONGEST_NOTE, MOST_LAYERS, MOST_ROUNDS, MOST_ROWS, WIDEST
+
+ASSETS = Path(__file__).with_name("assets")
+TITLE = "tinygrad_edu lab"
+
+
+def lab_page(runtime: dict[str, Any] | None = None) -> str:
+    """With a `runtime`, messages go to a worker that loads it. Otherwise they go to the server."""
+    limits = {
+        "rows": MOST_ROWS,
+        "layers": MOST_LAYERS,
+        "width": WIDEST,
+        "rounds": MOST_ROUNDS,
+        "note": LONGEST_NOTE,
+        "text": LONGEST_TEXT,
+    }
+    data = {"choices": CHOICES, "lessons": LESSONS, "limits": limits, "runtime": runtime}
+    stems = [page.ASSETS / "canvas", page.ASSETS / "graph", ASSETS / "lab"]
+    sources = "; connect-src 'self'; worker-src 'self'"
+    return page.assemble(stems, TITLE, data | FOR_CANVAS, sources, functions=", ".join(FUNCTIONS))

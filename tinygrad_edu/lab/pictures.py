@@ -1,0 +1,138 @@
+"""What the page shows of a run, at the weights that its Values hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ..engine import Value
+from ..graph.flatness import flat_slope
+from ..graph.network import layers_of
+from ..nn import activation
+from ..support.examples import Block, Examples
+from ..support.tables import Array
+from ..vectorize.purity import Verdict
+from ..vectorize.replay import Replay
+from ..vectorize.uses import Gradient, Outputs
+from ..viz.graphs.network import MOST_NEURONS
+from ..viz.pages import frames
+from ..viz.style import number
+from .run import Run
+from .settings import FEATURES
+
+DECADES = 3  # of gradients, from the thickest edge or the tallest bar down to none
+
+
+class Pictures:
+    def __init__(self, run: Run) -> None:
+        self.run, self.layers, problem = run, layers_of(run.network), run.problem
+        self.nonlin, region = self.layers[0][0].nonlin, problem.region
+        probe = np.zeros((1, problem.outputs) if problem.outputs > 1 else 1)
+        self.camera = frames.Camera(run.network, region, probe)
+        self.sizes = [len(problem.features), *map(len, self.layers)]
+        self.shown = sum(min(size, MOST_NEURONS) for size in self.sizes)
+        place = {p: i for i, p in enumerate(run.parameters)}
+        self.edges = [place[w] for w in frames.shown_weights(self.layers)]
+        self.by_layer = [[place[w] for n in layer for w in n.w] for layer in self.layers]
+
+        def with_grid(rows: Array, steps: int) -> Block:
+            grid = problem.inputs(region.grid(steps, run.network))
+            return Examples({"X": np.vstack([rows, grid])}).blocks[0]
+
+        def replay(kind: type[Replay], function: Callable[..., Any]) -> Replay:
+            return kind(function, run.parameters, "vectorized", Verdict())
+
+        self.plane = with_grid(problem.X, self.camera.steps)
+        self.maps = with_grid(problem.X[problem.train], frames.MAP)
+        self.outputs, self.insides = replay(Outputs, run.network), replay(Outputs, self.responses)
+        self.gradient = replay(Gradient, lambda x, target: run.loss(run.network(x), target))
+
+    def responses(self, x: Any) -> list[Any]:
+        """The shown neurons' outputs, and then the sum inside each hidden one that has a bend."""
+        columns = frames.responses(self.layers, x)
+        sums = [h.inputs[0] for column in columns[1:-1] for h in column if self.nonlin != "linear"]
+        return [*frames.shown(columns), *sums]
+
+    def scenery(self) -> dict[str, Any]:
+        problem, region = self.run.problem, self.run.problem.region
+        parts = [region._replace(X=region.X[rows], y=region.y[rows]) for rows in problem.parts]
+        return self.camera.scenery(*parts, target=problem.names[-1], classes=problem.classes) | {
+            "sizes": self.sizes,
+            "inputs": [FEATURES[name].title for name in problem.features],
+            "offered": {"features": problem.offered, "loss": problem.losses},
+        }
+
+    def frame(self, weight: int) -> dict[str, Any]:
+        """`weight` is the parameter to report on, by number. A part that overflows is left out."""
+        run = self.run
+        found: dict[str, Any] = {
+            "epoch": run.epoch,
+            "losses": [number(loss) for loss in run.losses],
+            "curves": run.curves,
+            "warning": run.warning,
+            "hasDiverged": bool(run.divergence),
+            "weight": {"data": number(run.parameters[weight].data, 6), "grad": "overflows"},
+        }
+        with np.errstate(all="ignore"):
+            with suppress(FloatingPointError):
+                found |= self.scored(at_present(self.outputs, self.plane))
+            with suppress(FloatingPointError):
+                found |= self.neurons(at_present(self.insides, self.maps))
+            with suppress(FloatingPointError):
+                rows = run.trainer.data.blocks[0]
+                grads = at_present(self.gradient, rows)[:-1] / len(rows.rows)
+                found |= self.flow(np.abs(grads))
+                found["weight"] |= {"grad": number(grads[weight])}
+        return found
+
+    def losses(self) -> Array:
+        """Each row's loss."""
+        run = self.run
+        return at_present(
+            Outputs(self.gradient.function, run.parameters, "vectorized", Verdict()), run.every_row
+        )
+
+    def scored(self, outputs: Array) -> dict[str, Any]:
+        """From any model's outputs for `plane`, which has the data's rows and then the grid."""
+        problem = self.run.problem
+        on_rows, on_grid = np.split(outputs, [len(problem.X)])
+        return {
+            "output": self.camera.output(problem.heights(on_grid)),
+            "marks": problem.marks(on_rows),
+        }
+
+    def neurons(self, found: Array) -> dict[str, Any]:
+        on_rows, on_grid = np.split(found, [len(self.run.problem.train)])
+        dead = self.dead(on_rows[:, self.shown :])
+        return frames.insides(self.layers, on_grid[:, : self.shown]) | {"dead": dead}
+
+    def dead(self, sums: Array) -> list[list[bool]]:
+        """For each hidden layer, which of its neurons are flat at every training row."""
+        f = activation(self.nonlin)
+        # Each of our activations is steepest at 0 or to the far right.
+        closest = np.take_along_axis(sums, np.abs(sums).argmin(axis=0)[None], axis=0)[0]
+        places, flat = zip(closest.tolist(), sums.max(axis=0).tolist(), strict=True), flat_slope(f)
+        is_dead = (all(f(Value(z)).local_grads[0] <= flat for z in pair) for pair in places)
+        return [[*islice(is_dead, len(layer))] for layer in self.layers[:-1]]
+
+    def flow(self, sizes: Array) -> dict[str, Any]:
+        edges, layers = sizes[self.edges], np.array([sizes[x].mean() for x in self.by_layer])
+        return {
+            "gradients": on_log_scale(edges),
+            "gradientSpan": [float(edges.max()) / 10**DECADES, float(edges.max())],
+            "layerGradients": layers.tolist(),
+            "layerBars": on_log_scale(layers),
+        }
+
+
+def on_log_scale(sizes: Array) -> str:
+    return frames.signed((1 + np.log10(sizes / (sizes.max() or 1)) / DECADES).clip(0, 1))
+
+
+def at_present(replay: Replay, block: Block) -> Array:
+    replay.read_parameters()
+    return replay.arrays(block)

@@ -13,7 +13,7 @@ LESSONS = {
     "XOR needs a hidden layer": lesson(
         "Press Play: with no hidden layer the boundary is a line, and no line parts XOR. "
         "Add a layer, or the input x·y.",
-        "data=xor&layers=&speed=20",
+        "data=xor&layers=&rate=0.1&speed=20",
     ),
     "Vanishing gradients": lesson(
         "Press Play, and read the bars: each sigmoid layer shrinks the gradient on its way back, "
@@ -21,9 +21,9 @@ LESSONS = {
         "data=circles&layers=5,5,5,5,5,5,5,5&activation=sigmoid&edges=gradients&speed=20",
     ),
     "Dead ReLUs": lesson(
-        "Press Play: long steps push units to where ReLU is flat, and no gradient brings them "
-        "back. Reset with a rate of 0.01, or with leaky_relu.",
-        "data=circles&activation=relu&optimizer=Adam&rate=0.3&edges=gradients&speed=5",
+        "Press Play: long steps push units to where ReLU is flat. Lower the rate to 0.01, and "
+        "they stay dead, for no gradient reaches them. Then press Reset.",
+        "data=circles&activation=relu&optimizer=Adam&rate=1&edges=gradients&speed=1",
     ),
     "Too high a rate": lesson(
         "Press Play: each step overshoots by more than the last. Reset, and find the highest "
@@ -36,8 +36,8 @@ LESSONS = {
         "data=spirals&rate=0.03&batch=50&speed=60",
     ),
     "Overfitting": lesson(
-        "Press Play: the training loss falls for ever, while the held-out loss turns back up. "
-        "Try a weight decay of 0.01, dropout, or more points.",
-        "noise=0.4&size=100&layers=16,16&optimizer=Adam&rate=0.01&speed=60",
+        "Press Play: the training loss goes on falling, while the held-out loss turns back up. "
+        "Try a weight decay of 0.01, or dropout.",
+        "noise=0.4&size=100&seed=2&layers=16,16&optimizer=Adam&rate=0.01&speed=60",
     ),
 }

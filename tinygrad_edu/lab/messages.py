@@ -11,7 +11,7 @@ from .settings import CHOICES, Settings, one_of
 from .tab import Tab
 
 T = TypeVar("T")
-SLICE = 0.03  # seconds of training for one message, so that the next one is answered soon
+SLICE = 0.02  # seconds of training for one message, so that the next one is answered soon
 MOST_TABS = 64
 TABS: dict[str, Tab] = {}  # by the id that each page gives itself; the least recently used is first
 
@@ -47,7 +47,7 @@ def act(message: dict[str, Any]) -> dict[str, Any]:
             target = one_of("target", given("target", str), ["", *CHOICES["target"]])
             return table.describe(given("text", str), given("chosen", list), target)
         case "start" | "change":
-            return set_up(given("tab", str), Settings.read(given("settings", dict)), action)
+            return set_up(given("tab", str), given("settings", dict), action)
     one_of("do", action, ["train", "inspect", "edit", "step_point", "script"])
     if (tab := TABS.get(name := given("tab", str))) is None:
         return {"isLost": True}  # as after a restart of the server
@@ -66,16 +66,16 @@ def act(message: dict[str, Any]) -> dict[str, Any]:
     return {"frame": tab.frame()}
 
 
-def set_up(name: str, settings: Settings, action: str) -> dict[str, Any]:
+def set_up(name: str, texts: dict[str, Any], action: str) -> dict[str, Any]:
     """A change goes on with the same run where it can."""
-    tab = TABS.get(name)
+    tab, settings = TABS.get(name), Settings.read(texts)
     found: dict[str, Any] = {}
     if tab and action == "change" and tab.can_go_on_with(settings):
         is_rival_new = bool(settings.differences(tab.settings) & {"rival", "rounds", "gamma"})
         tab.change(settings)
     else:
-        tab, is_rival_new = Tab(settings), True
-        found = {"scenery": tab.pictures.scenery(), "notice": tab.notice}
+        tab, is_rival_new = Tab(settings, action == "start" and "loss" in texts), True
+        found["scenery"] = tab.pictures.scenery()
     if is_rival_new:
         found["rival"] = tab.rivals.picture(settings)
     keep(name, tab)

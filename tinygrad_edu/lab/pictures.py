@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
@@ -24,7 +25,8 @@ from ..viz.style import number
 from .run import Run
 from .settings import FEATURES
 
-DECADES = 3  # of gradients, from the thickest edge or the tallest bar down to none
+MOST_BATCHES = 25  # smaller ones are joined, to bound a picture's time
+EDGE_DECADES, BAR_DECADES = 3, 6  # of gradients, from the thickest or the tallest down to none
 
 
 class Pictures:
@@ -75,7 +77,7 @@ class Pictures:
             "curves": run.curves,
             "warning": run.warning,
             "hasDiverged": bool(run.divergence),
-            "weight": {"data": number(run.parameters[weight].data, 6), "grad": "overflows"},
+            "weight": {"data": number(run.parameters[weight].data), "grad": "overflows"},
         }
         with np.errstate(all="ignore"):
             with suppress(FloatingPointError):
@@ -83,9 +85,8 @@ class Pictures:
             with suppress(FloatingPointError):
                 found |= self.neurons(at_present(self.insides, self.maps))
             with suppress(FloatingPointError):
-                rows = run.trainer.data.blocks[0]
-                grads = at_present(self.gradient, rows)[:-1] / len(rows.rows)
-                found |= self.flow(np.abs(grads))
+                grads, sizes = self.gradients()
+                found |= self.flow(sizes)
                 found["weight"] |= {"grad": number(grads[weight])}
         return found
 
@@ -119,18 +120,29 @@ class Pictures:
         is_dead = (all(f(Value(z)).local_grads[0] <= flat for z in pair) for pair in places)
         return [[*islice(is_dead, len(layer))] for layer in self.layers[:-1]]
 
+    def gradients(self) -> tuple[Array, Array]:
+        """The training loss's gradient, and its mean size in a batch.
+
+        On a plateau the batches cancel, and the first no longer shows how much flows back.
+        """
+        rows, count = self.run.trainer.data.blocks[0], self.run.trainer.data.count
+        batch = max(self.run.stages[-1].settings.batch or count, math.ceil(count / MOST_BATCHES))
+        self.gradient.read_parameters()
+        sums = np.array([self.gradient.arrays(part)[:-1] for part in rows.chunks(batch)]) / count
+        return sums.sum(axis=0), np.abs(sums).sum(axis=0)
+
     def flow(self, sizes: Array) -> dict[str, Any]:
         edges, layers = sizes[self.edges], np.array([sizes[x].mean() for x in self.by_layer])
         return {
-            "gradients": on_log_scale(edges),
-            "gradientSpan": [float(edges.max()) / 10**DECADES, float(edges.max())],
+            "gradients": on_log_scale(edges, EDGE_DECADES),
+            "gradientSpan": [float(edges.max()) / 10**EDGE_DECADES, float(edges.max())],
             "layerGradients": layers.tolist(),
-            "layerBars": on_log_scale(layers),
+            "layerBars": on_log_scale(layers, BAR_DECADES),
         }
 
 
-def on_log_scale(sizes: Array) -> str:
-    return frames.signed((1 + np.log10(sizes / (sizes.max() or 1)) / DECADES).clip(0, 1))
+def on_log_scale(sizes: Array, decades: int) -> str:
+    return frames.signed((1 + np.log10(sizes / (sizes.max() or 1)) / decades).clip(0, 1))
 
 
 def at_present(replay: Replay, block: Block) -> Array:

@@ -93,7 +93,9 @@ class Problem:
         answer = self.classes[max(label, 0)] if self.classes else number(label)
         cells = zip(self.names, [*map(number, self.points[row].tolist()), answer], strict=True)
         part = "Held-out" if row in self.held else "Training"
-        return f"{part} point: " + ", ".join(f"{printable(a)} = {printable(b)}" for a, b in cells)
+        return f"{part} point: " + ", ".join(
+            f"{printable(a)}\xa0=\xa0{printable(b)}" for a, b in cells
+        )
 
     def marks(self, outputs: Array) -> str:
         """How well a model does, given its outputs for every row."""
@@ -104,7 +106,7 @@ class Problem:
         guesses = outputs.argmax(axis=1) if self.outputs > 1 else np.where(outputs > 0, 1, -1)
         shares = [(guesses == self.labels)[rows].mean() for rows in self.parts]
         # Rounded down, so that 100% means every point.
-        return "right " + ", held out ".join(f"{int(100 * share + 1e-9)}%" for share in shares)
+        return "Accuracy " + ", held out ".join(f"{int(100 * share + 1e-9)}%" for share in shares)
 
 
 def clicked(settings: Settings) -> Table:

@@ -73,7 +73,7 @@ CHOICES: dict[str, dict[str, str]] = {
     "activation": {name: name for name in ACTIVATIONS},
     "loss": {name: name for name in FOR_TWO_CLASSES + FOR_MANY_CLASSES},
     "optimizer": {name: name for name in OPTIMIZERS},
-    "rival": {"none": "no other method", "adaboost": "AdaBoost", "kernel": "kernel ridge"},
+    "rival": {"none": "nothing", "adaboost": "AdaBoost", "kernel": "kernel ridge"},
     "edges": {"weights": "weights", "gradients": "gradients"},
 }
 RANGES: dict[str, tuple[float, float]] = {

@@ -13,18 +13,17 @@ from .pictures import Pictures
 from .problem import Problem
 from .rivals import Rivals
 from .run import Run
-from .settings import FEATURES, IN_MID_RUN, ONLY_SHOWN, Settings, in_range
+from .settings import FEATURES, IN_MID_RUN, ONLY_SHOWN, Settings, in_range, one_of
 
 LARGEST_WEIGHT = 1e6
 
 
 class Tab:
-    def __init__(self, settings: Settings) -> None:
-        problem, self.notice = Problem(settings), ""
-        if settings.loss not in problem.losses:
-            self.notice = (
-                f"{settings.loss} does not suit this data, so the loss is {problem.losses[0]}."
-            )
+    def __init__(self, settings: Settings, keeps_loss: bool) -> None:
+        problem = Problem(settings)
+        if keeps_loss:
+            one_of("loss, for this data", settings.loss, problem.losses)
+        elif settings.loss not in problem.losses:
             settings = replace(settings, loss=problem.losses[0])
         self.settings, self.run = settings, Run(settings, problem)
         self.pictures = Pictures(self.run)

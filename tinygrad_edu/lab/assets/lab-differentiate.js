@@ -33,7 +33,7 @@ const sendExpression = coalesced(async () => {
   writeLink();
   clearTimeout(settling);
   if (mistake) return;
-  byId("value").textContent = `= ${reply.value}`;
+  byId("value").textContent = `Its value is ${reply.value}`;
   byId("graph").innerHTML = reply.graph; // Graphviz's own SVG, where names are escaped
   const svg = byId("graph").querySelector("svg");
   svg.querySelectorAll("title").forEach((title) => title.remove());

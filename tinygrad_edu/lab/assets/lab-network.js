@@ -74,12 +74,14 @@ function describeInsides(isFlow, grad) {
   byId("dead").replaceChildren(
     !frame.maps ? "The neurons' numbers overflow"
       : dead ? tinted("span", `✕ ${dead} of ${hidden.length} dead: flat at every training point`, grad)
-        : "Each square maps one neuron. None is dead.");
+        : "Each square maps a neuron. None is dead.");
+  const isCut = run.scenery.sizes.some((size) => size > data.mostNeurons);
   const span = frame.gradientSpan?.map((size) => label(size, 1)).join(" to ");
   const edges = isFlow
     ? [tinted("span", `━ |∂L/∂w|, ${span ?? "overflows"}`, grad)]
-    : [tinted("span", "━ w > 0", themed("--gold")), tinted("span", "━ w < 0", themed("--blue"))];
-  byId("edge-key").replaceChildren(...edges, tinted("span", "▮ each layer's mean |∂L/∂w|, log scale", grad));
+    : [tinted("span", "━ w > 0", colours[1]), tinted("span", "━ w < 0", colours[0])];
+  byId("edge-key").replaceChildren(...edges, tinted("span", "▮ mean |∂L/∂w| in a batch, log scale", grad),
+    element("span", "", isCut ? `${data.mostNeurons} of each layer are drawn` : ""));
   if (!byId("weight").dataset.isTyping) byId("weight").value = frame.weight.data;
   byId("weight-grad").textContent = `grad ${frame.weight.grad}`;
 }

@@ -12,7 +12,7 @@ async function take(reply) {
   }
   if (reply.error) return void say(reply.error);
   Object.assign(run, reply);
-  if (reply.settings) say(reply.notice ?? "");
+  if (reply.settings) say("");
   if (reply.scenery) listNeurons();
   if (reply.settings) writeLink();
   if (run.frame.hasDiverged) pause();

@@ -5,8 +5,7 @@ const optionsOf = (choices) => Object.entries(choices).map(([value, text]) => ne
 const current = () => ({ ...run.settings, ...wanted });
 
 function numberOption({ dataset }, value) {
-  const text = (value === "0" && dataset.zero) || value + (dataset.unit ?? "");
-  return new Option(value === "1" ? text.replace("epochs", "epoch") : text, value);
+  return new Option((value === "0" && dataset.zero) || value + (dataset.unit ?? ""), value);
 }
 
 function toggles(name, press) {
@@ -59,7 +58,7 @@ function showSettings() {
   }
   for (const part of document.querySelectorAll("[data-for]")) part.hidden = ![kindOf(settings.data), settings.rival].includes(part.dataset.for);
   byId("click-help").hidden = settings.data === "points";
-  byId("scaling").textContent = `${scenery.isPlane ? "x and y are the two columns" : "x is the column"}, standardized.`;
+  byId("inputs").textContent = settings.data === "table" ? "Inputs, from standardized columns" : "Inputs";
   byId("round-number").textContent = settings.rounds;
   byId("rival-name").textContent = `Output of ${data.choices.rival[settings.rival]}`;
   byId("rival").hidden = settings.rival === "none";

@@ -7,6 +7,7 @@ function openTable() {
   pause();
   byId("table-text").value ||= run.settings?.table ?? "";
   if (!byId("table").open) byId("table").showModal();
+  byId("table-text").setSelectionRange(0, 0);
   byId("table-text").focus();
   readTable();
 }
@@ -40,7 +41,7 @@ async function readFile(file) {
   if (isTooLarge) inTurn(() => showTable(tooLarge));
 }
 
-byId("table-help").textContent = `Paste cells from a spreadsheet, or drop a CSV file on the page: up to ${data.limits.rows.toLocaleString("en")} rows. It stays on this computer.`;
+byId("table-help").textContent = `Paste cells from a spreadsheet, or drop a CSV file on the page: up to ${data.limits.rows.toLocaleString("en")} rows.`;
 byId("target").append(...optionsOf(data.choices.target));
 byId("table-text").oninput = () => {
   byId("use-table").disabled = true;

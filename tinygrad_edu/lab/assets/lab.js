@@ -22,11 +22,12 @@ function redraw() {
   requestAnimationFrame(() => {
     isDrawDue = false;
     if (!run.frame || byId("train").hidden) return;
+    usePalette();
     const { epoch, losses, curves, warning } = run.frame;
     byId("epoch").textContent = epoch.toLocaleString("en");
     const colour = themed("--green");
     byId("loss-key").replaceChildren(...losses.map((loss, i) => element("span", "",
-      tinted("b", i ? "╍ " : "━ ", colour), i ? "held-out loss " : "training loss ", element("b", "loss", loss))));
+      tinted("b", i ? "╍ " : "━ ", colour), i ? "held out " : "training ", element("b", "loss", loss))));
     showStatus();
     drawInsides();
     drawOutputs();
@@ -35,13 +36,12 @@ function redraw() {
 }
 
 function showSteps(frame, html) {
-  frame.dataset.theme = document.documentElement.classList.contains("dark") ? "dark" : "light";
+  frame.dataset.theme = isDark() ? "dark" : "light";
   frame.srcdoc = html;
 }
 
 function followTheme() {
-  const isDark = document.documentElement.classList.contains("dark");
-  for (const frame of document.querySelectorAll("iframe")) frame.contentDocument?.documentElement?.classList.toggle("dark", isDark);
+  for (const frame of document.querySelectorAll("iframe")) frame.contentDocument?.documentElement?.classList.toggle("dark", isDark());
   redraw();
 }
 

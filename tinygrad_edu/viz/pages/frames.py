@@ -16,13 +16,18 @@ from ...support.columns import positions
 from ...support.tables import Array, data_in
 from ..graphs.network import MOST_NEURONS
 from ..plots.fields import Field, centred, votes
-from ..style import SERIES, number, printable
+from ..style import BLUE, SERIES, number, printable
 
 DATA_POINTS = 1000
 PLANE, LINE, MAP = 72, 160, 24  # samples along each axis
 CURVE_BUCKETS = 200
 HEADROOM = 1.3  # above and below the data, for a curve
-FOR_CANVAS = {"colours": SERIES, "mostNeurons": MOST_NEURONS}  # what the scripts that draw need
+ON_DARK = {BLUE: "#3d9fe0", "#56b4e9": "#b5e0f7", "#555555": "#aaaaaa", "#882255": "#b8477f"}
+FOR_CANVAS = {  # what the scripts that draw need
+    "colours": SERIES,
+    "darkColours": [ON_DARK.get(colour, colour) for colour in SERIES],
+    "mostNeurons": MOST_NEURONS,
+}
 
 Curve = list[tuple[int, float]]
 

@@ -31,10 +31,9 @@ function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
     paint(pen, cells, scenery.isPlane ? Math.sqrt(cells.length) : cells.length, ...box);
   }
   const [radius, card] = [Math.max(2.4, Math.min(em / 3, box[3] / 85)), themed("--card")];
-  scenery.points.forEach((points, isHeldOut) => points.forEach((point, i) => {
-    const size = radius * ((!isHeldOut && sizes?.[i]) || 1);
-    drawPoint(pen, scenery.kind, x(point[0]), y(point[1]), point[2], size, isHeldOut, card);
-  }));
+  const [training, heldOut = []] = scenery.points;
+  for (const [a, b, shade] of heldOut) drawPoint(pen, scenery.kind, x(a), y(b), shade, radius, true, card);
+  training.forEach(([a, b, shade], i) => drawPoint(pen, scenery.kind, x(a), y(b), shade, radius * (sizes?.[i] ?? 1), false, card));
   if (!output) say("The model's numbers overflow");
   else if (scenery.kind === "curve") {
     stroke(pen, output.map((height, i) => [box[0] + (box[2] * i) / (output.length - 1), y(height)]), colours[1], 3);

@@ -1,8 +1,12 @@
 // Drawing on a canvas: lines, images, and charts with axes.
-const { colours } = data;
+let colours, rgb;
 const signed = (text) => Array.from(bytesOf(text), (byte) => byte / 127 - 1);
-const rgb = colours.map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
 const twoSided = (value) => [Number(value > 0), Math.abs(value)];
+
+function usePalette() {
+  colours = isDark() ? data.darkColours : data.colours;
+  rgb = colours.map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
+}
 
 function blank(canvas) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];

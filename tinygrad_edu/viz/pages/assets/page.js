@@ -12,6 +12,7 @@ function element(tag, className, ...children) {
 
 const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 const themed = (name) => getComputedStyle(document.body).getPropertyValue(name);
+const isDark = () => document.documentElement.classList.contains("dark");
 const isFramed = window !== top;
 
 // On a phone the page is one tall column, so its frame grows to hold it.

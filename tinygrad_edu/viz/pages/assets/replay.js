@@ -3,8 +3,7 @@ const { runs, epochs } = data;
 const player = makePlayer({ count: epochs.length, delay: 200, show });
 
 document.body.classList.toggle("tall", runs.length > 3);
-runs.forEach((run, i) => {
-  run.colour = colours[(i + 2) % colours.length]; // the first two stand for classes
+for (const run of runs) {
   const shown = run.sizes.flatMap((size, depth) =>
     Array.from({ length: Math.min(size, data.mostNeurons) }, (_, k) => (depth ? `L${depth - 1}.n${k}` : `x${k}`)));
   run.choice = element("select", "", new Option("the model", -1), ...shown.map((name, k) => new Option(name, k)));
@@ -21,14 +20,16 @@ runs.forEach((run, i) => {
   const heading = element("header", "", element("h2", "", run.name), run.choice);
   const notes = element("div", "", run.status, element("p", "warning", run.warning), run.key);
   byId("runs").append(element("section", "card run", heading, notes, element("div", "pictures", run.output, run.network)));
-  byId("key").append(tinted("b", `━ ${run.name}`, run.colour));
-});
+  run.legend = byId("key").appendChild(element("b", "", `━ ${run.name}`));
+}
 byId("key").append(`The loss at the start, then each epoch's mean${runs.some((run) => run.curves[1]) ? "; dashed: validation" : ""}`);
 byId("help").hidden = !runs.some((run) => run.sizes.length);
 
 function show(at) {
   byId("position").textContent = `epoch ${epochs[at]} / ${epochs.at(-1)}`;
-  for (const run of runs) {
+  usePalette();
+  for (const [i, run] of runs.entries()) {
+    run.legend.style.color = run.colour = colours[(i + 2) % colours.length]; // the first two stand for classes
     run.frame = run.frames.findLast((each) => each.epoch <= epochs[at]);
     const when = run.frame.epoch < epochs[at] ? ` (ended at ${run.frame.epoch})` : run.frame.epoch ? "" : " before training";
     run.status.textContent = `loss ${run.frame.loss}${when}`;

@@ -198,4 +198,5 @@ byId("search").onkeydown = (event) => {
   event.target.reportValidity();
 };
 setUpTheme();
-player.start(Number(window.frameElement?.dataset.start ?? 0));
+const opening = window.frameElement?.dataset.start; // a step's number or a phase, from the lab
+player.start(Number(opening) || steps.findIndex((step) => step.phase === opening));

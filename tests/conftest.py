@@ -1,7 +1,9 @@
 """`pytest` is quick and seeded. `pytest --hypothesis-profile=thorough` searches much further."""
 
+import gc
 import os
 import shutil
+import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,12 +14,42 @@ settings.register_profile("thorough", max_examples=2000, derandomize=False, **un
 settings.load_profile("quick")
 
 
+def program_named(*names):
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        assert not os.environ.get("CI"), f"CI must run the tests that need {names[0]}"
+        pytest.skip(f"no {names[0]} on PATH")
+    return program
+
+
+@pytest.fixture(scope="session")
+def npm():
+    return program_named("npm")
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    program = program_named("firefox-esr", "firefox")
+    from marionette_driver.marionette import Marionette
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    driver = Marionette(bin=program, port=port, headless=True, gecko_log=os.devnull)
+    driver.start_session()
+    width, height = driver.execute_script(
+        "return [outerWidth - innerWidth, outerHeight - innerHeight]"
+    )
+    driver.set_window_rect(width=1280 + width, height=720 + height)
+    yield driver
+    driver.quit(in_app=False)
+    driver.cleanup()
+    driver.instance = None
+    gc.collect()  # its profiles cannot clean up once Python is shutting down
+
+
 @pytest.fixture(scope="session")
 def browser():
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if program is None:
-        assert not os.environ.get("CI"), "CI must run the page tests"
-        pytest.skip("no chromium on PATH")
+    program = program_named("chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

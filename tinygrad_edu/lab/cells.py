@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -45,7 +46,7 @@ class Sheet:
             raise ValueError(f"the table has over {LONGEST_TEXT:,} characters, which is the limit")
         if "\0" in text or "\ufffd" in text:
             raise ValueError("this is not UTF-8 text; in a spreadsheet, save it as “CSV UTF-8”")
-        text = text.removeprefix("\ufeff")
+        text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
         self.delimiter = "\t" if is_tidy else delimiter_of(text)
         rows = list(islice(rows_of(text, self.delimiter), MOST_ROWS + 100))
         if len(rows) < 2:
@@ -63,11 +64,10 @@ class Sheet:
         self.rows = rows[start:]
         if len(self.rows) > MOST_ROWS:
             raise ValueError(f"the table has over {MOST_ROWS:,} rows, which is the limit")
-        header = self.header_in(rows[:start])
-        self.has_header = bool(header)
-        self.check_widths(header)
-        self.names = [cell_at(header, i) or f"column {i + 1}" for i in range(self.width)]
-        self.marks: set[str] | None = None
+        self.header = self.header_in(rows[:start])
+        self.check_widths(self.header)
+        self.names = [cell_at(self.header, i) or f"column {i + 1}" for i in range(self.width)]
+        self.marks: set[str] | None = {"."} if is_tidy else None  # found when first needed
 
     def is_data(self, row: Row) -> bool:
         return any(readings(cell_at(row, i)) for i in self.numeric)
@@ -91,15 +91,13 @@ class Sheet:
         )
         for row in [header, *self.rows] if header else self.rows:
             if len(row.cells) < least or row.reach > self.width:
-                hint = "; with decimal commas, use semicolons" * (self.delimiter == ",")
+                hint = "; with decimal commas, use semicolons" * (
+                    self.delimiter == "," and row.reach > least
+                )
                 raise ValueError(
                     f"line {row.line} has {row.reach} cell(s), but most lines have {least}{hint}"
                 )
         self.numeric += [i for i in range(least, self.width) if has_numbers(self.rows, i)]
-
-    @staticmethod
-    def is_number(cell: str) -> bool:
-        return bool(readings(cell))
 
     def column(self, i: int) -> list[str]:
         """Its cells, with "" for those that are missing."""

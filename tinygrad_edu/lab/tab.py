@@ -52,6 +52,8 @@ class Tab:
         """The stepper for the point nearest this place in the picture, or for the worst point."""
         run, problem = self.run, self.run.problem
         if place:
+            if len(place) != 2 or not all(type(x) in (int, float) for x in place):
+                raise ValueError(f"place: expected two numbers, got {place!r:.40}")
             drawn = np.column_stack([problem.points, problem.labels])[:, :2]
             distances = np.abs(drawn - place) / (np.ptp(drawn, axis=0) + 1e-300)
             row = int(distances.sum(axis=1).argmin())

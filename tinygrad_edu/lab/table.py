@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import csv
 import io
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..viz.style import SERIES, counted, printable
-from .cells import Sheet
+from .cells import Sheet, readings
 
 MOST_CLASSES = len(SERIES)
 SUMMARIES = {"total", "totals", "sum", "mean", "average"}
@@ -28,7 +29,7 @@ def describe(text: str, chosen: Sequence[int] | None, target: str) -> dict[str, 
     is_known = all(type(i) is int and 0 <= i < sheet.width for i in chosen)
     if not is_known or len(chosen) not in (2, 3):
         raise ValueError(f"expected two or three of the table's {sheet.width} columns")
-    target = target or ("classes" if has_classes(sheet, chosen[-1]) else "numbers")
+    target = target or ("numbers" if has_heights(sheet, chosen[-1]) else "classes")
     found = {
         "columns": [printable(name, 30) for name in sheet.names],
         "chosen": chosen,
@@ -59,12 +60,16 @@ def usual_columns(sheet: Sheet) -> list[int]:
 
 
 def has_classes(sheet: Sheet, i: int) -> bool:
-    cells = [cell.casefold() for cell in sheet.column(i) if cell]
+    cells = [folded(cell) for cell in sheet.column(i) if cell]
     kinds = set(cells)
     if i not in sheet.numeric or len(kinds) == 2:
         return 2 <= len(kinds) <= MOST_CLASSES and (len(kinds) < len(cells) or len(kinds) == 2)
     is_whole = all(number is None or number.is_integer() for number in sheet.numbers(i))
     return is_whole and len(kinds) <= min(MOST_CLASSES, len(cells) / 2)
+
+
+def has_heights(sheet: Sheet, i: int) -> bool:
+    return i in sheet.numeric and not has_classes(sheet, i)
 
 
 def check_ends(sheet: Sheet, column: int, target: str) -> None:
@@ -74,8 +79,10 @@ def check_ends(sheet: Sheet, column: int, target: str) -> None:
     is_unique = has_repeats and labels[0] and labels.count(labels[0]) == 1
     is_numbering = first.cells == [*map(str, range(len(first.cells)))]  # as pandas names columns
     has_fractions = all("." in cell for cell in sheet.column(0)[1:])
-    if not sheet.has_header and (is_unique or (is_numbering and has_fractions)):
+    if not sheet.header and (is_unique or (is_numbering and has_fractions)):
         raise ValueError(f"line {first.line} may be data or a header; give the columns names")
+    if sheet.header and sheet.names[column] in labels:
+        raise ValueError(f"line {sheet.header.line} has a label as data does, but no number")
     for i, cell in enumerate(last.cells):
         if cell.casefold().rstrip(":") in SUMMARIES and sheet.column(i).count(cell) == 1:
             raise ValueError(f"line {last.line} holds a {cell!r} and is not data; remove it")
@@ -104,10 +111,14 @@ def select(sheet: Sheet, chosen: Sequence[int], target: str) -> Table:
 
 def labels_in(sheet: Sheet, i: int) -> list[Any]:
     """Cat and cat are one class, as 1 and 1.0 are."""
-    if i in sheet.numeric and all(map(sheet.is_number, filter(None, sheet.column(i)))):
+    if i in sheet.numeric and all(map(readings, filter(None, sheet.column(i)))):
         return list(sheet.numbers(i))
     spellings: dict[str, str] = {}
-    return [spellings.setdefault(cell.casefold(), cell) or None for cell in sheet.column(i)]
+    return [spellings.setdefault(folded(cell), cell) or None for cell in sheet.column(i)]
+
+
+def folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def classes_in(table: Table) -> list[Any]:

@@ -1,10 +1,6 @@
 """A lecturer's and a student's jobs, on a projector's screen, in Chromium and in Firefox."""
 
-import gc
 import math
-import os
-import shutil
-import socket
 
 import numpy as np
 import pytest
@@ -67,29 +63,6 @@ class Firefox:
 
     def reload(self):
         self.driver.refresh()
-
-
-@pytest.fixture(scope="module")
-def firefox():
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
-    if program is None:
-        assert not os.environ.get("CI"), "CI must run the page tests"
-        pytest.skip("no firefox on PATH")
-    from marionette_driver.marionette import Marionette
-
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    driver = Marionette(bin=program, port=port, headless=True, gecko_log=os.devnull)
-    driver.start_session()
-    width, height = driver.execute_script(
-        "return [outerWidth - innerWidth, outerHeight - innerHeight]"
-    )
-    driver.set_window_rect(width=1280 + width, height=720 + height)
-    yield driver
-    driver.quit(in_app=False)
-    driver.cleanup()
-    driver.instance = None
-    gc.collect()  # its profiles cannot clean up once Python is shutting down
 
 
 @pytest.fixture(params=["chromium", "firefox"])

@@ -1,9 +1,11 @@
 // A typed expression, with a slider for each of its variables.
 const FIRST_EXPRESSION = { expression: "tanh(w*x + b)", at: "w=0.5 x=2 b=-0.5" };
 const SETTLED = 250; // milliseconds with no change, after which the stepper follows
+const WIDE = 680; // points, past which the graph takes a row of its own
 const narrow = matchMedia("(max-width: 700px)");
 const variables = new Map(); // each name's number as text; a name that is deleted keeps its own
 let variableRows = new Map();
+let linkedPlace = null; // as a link gave it, until Python has read it
 let settling;
 
 const place = (names = variables.keys()) => [...names].map((name) => `${name}=${variables.get(name)}`).join(" ");
@@ -11,16 +13,11 @@ const place = (names = variables.keys()) => [...names].map((name) => `${name}=${
 function setExpression({ expression, at = "" }) {
   byId("expression").value = expression;
   variables.clear();
-  differentiate(at);
+  linkedPlace = at;
+  differentiate();
 }
 
-function differentiate(at) {
-  if (at !== undefined) linkedPlace = at;
-  sendExpression();
-}
-
-let linkedPlace = null; // as a link gave it, until Python has read it
-const sendExpression = coalesced(async () => {
+const differentiate = coalesced(async () => {
   const [expression, isLinked] = [byId("expression").value, linkedPlace !== null];
   const at = linkedPlace ?? place();
   linkedPlace = null;
@@ -38,7 +35,10 @@ const sendExpression = coalesced(async () => {
   const svg = byId("graph").querySelector("svg");
   svg.querySelectorAll("title").forEach((title) => title.remove());
   svg.style.setProperty("--width", svg.viewBox.baseVal.width);
-  settling = setTimeout(() => inTurn(() => followWithStepper(expression, at)), SETTLED);
+  // Not while dragging, or the slider would move from under the pointer.
+  if (byId("steps").dataset.expression !== expression) byId("differentiate").classList.toggle("wide", svg.viewBox.baseVal.width > WIDE);
+  if (isLinked) await followWithStepper(expression, at);
+  else settling = setTimeout(() => inTurn(() => followWithStepper(expression, at)), SETTLED);
 });
 
 async function followWithStepper(expression, at) {
@@ -85,5 +85,5 @@ function showVariables(found, checks, isLinked) {
   });
 }
 
-byId("expression").oninput = () => differentiate();
+byId("expression").oninput = differentiate;
 narrow.addEventListener("change", () => view === "differentiate" && differentiate());

@@ -1,8 +1,9 @@
 // The address holds the settings, so a link is a lesson.
-const LINK_PAUSE = 350; // milliseconds between changes of address; browsers refuse a flood of them
+const MOST_WRITES = 9; // of the address in three seconds; browsers refuse a flood, as from a drag
 let expressionNote = "";
-let linkTimer = null;
+let recentWrites = 0;
 let isLinkStale = false;
+let refusedFor = null; // a link that was refused stays on show, to be put right, until the settings change
 
 const note = () => (view === "train" ? (run.settings?.note ?? "") : expressionNote);
 
@@ -18,17 +19,18 @@ function link() {
 }
 
 function writeLink() {
-  isLinkStale = linkTimer !== null;
-  if (isLinkStale || (view === "train" && !run.settings)) return;
+  isLinkStale = recentWrites >= MOST_WRITES;
+  if (isLinkStale || (view === "train" && (!run.settings || run.settings === refusedFor))) return;
   history.replaceState(null, "", link());
-  linkTimer = setTimeout(() => {
-    linkTimer = null;
+  recentWrites += 1;
+  setTimeout(() => {
+    recentWrites -= 1;
     if (isLinkStale) writeLink();
-  }, LINK_PAUSE);
+  }, 3000);
 }
 
-function followLink() {
-  const given = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+function followLink(address) {
+  const given = Object.fromEntries(new URLSearchParams(new URL(address).hash.slice(1)));
   pause();
   if ("expression" in given) {
     expressionNote = (given.note ?? "").slice(0, data.limits.note);
@@ -39,7 +41,9 @@ function followLink() {
     if (!(await start(given))) {
       const cause = run.mistake;
       await start(run.settings ?? {});
-      say(`This link was refused. ${cause}`);
+      refusedFor = run.settings;
+      history.replaceState(null, "", address);
+      say(`This link was refused: ${cause}`);
     }
     showView("train");
   });
@@ -49,6 +53,13 @@ function showNote() {
   byId("note").textContent = note();
   const isThis = (hash) => hash && new URLSearchParams(hash).get("note") === note();
   byId("lesson").value = Object.values(data.lessons).find(isThis) ?? "";
+}
+
+function setNote(text) {
+  if (view === "train") return change({ note: text });
+  expressionNote = text;
+  showNote();
+  writeLink();
 }
 
 // It stays on show as well, since a page that is not https may not use the clipboard.
@@ -65,15 +76,12 @@ async function offer(dialog, text) {
 byId("lesson").append(...Object.entries(data.lessons).map(([title, hash]) => new Option(title, hash)));
 byId("lesson").onchange = ({ target }) => {
   if (target.value) location.hash = target.value;
-  else change({ note: "" });
+  else setNote("");
 };
 byId("link-note").maxLength = data.limits.note;
 byId("link-note").oninput = ({ target }) => {
-  if (view === "train") change({ note: target.value });
-  else expressionNote = target.value;
+  setNote(target.value);
   inTurn(() => {
-    showNote();
-    writeLink();
     byId("link-text").value = link();
     byId("link").querySelector(".copied").textContent = "Press Copy when the sentence is ready.";
   });
@@ -92,4 +100,4 @@ byId("copy-script").onclick = () => {
     return reply.script ? void offer(byId("script"), reply.script) : take(reply);
   });
 };
-addEventListener("hashchange", followLink);
+addEventListener("hashchange", ({ newURL }) => followLink(newURL));

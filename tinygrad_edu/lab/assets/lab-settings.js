@@ -57,7 +57,7 @@ function showSettings() {
     button.ariaPressed = scenery.inputs.includes(button.textContent);
   }
   for (const part of document.querySelectorAll("[data-for]")) part.hidden = ![kindOf(settings.data), settings.rival].includes(part.dataset.for);
-  byId("click-help").hidden = settings.data === "points";
+  byId("click-help").hidden = byId("worst").hidden = settings.data === "points";
   byId("inputs").textContent = settings.data === "table" ? "Inputs, from standardized columns" : "Inputs";
   byId("round-number").textContent = settings.rounds;
   byId("rival-name").textContent = `Output of ${data.choices.rival[settings.rival]}`;

@@ -59,4 +59,4 @@ byId("point-steps").onload = ({ target: { contentWindow, contentDocument } }) =>
 const resizing = new ResizeObserver(redraw);
 for (const canvas of document.querySelectorAll("canvas")) resizing.observe(canvas);
 setUpTheme(followTheme);
-followLink();
+followLink(location.href);

@@ -28,9 +28,12 @@ function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
     const cells = scenery.kind === "classes"
       ? Array.from(bytesOf(output), (byte) => [Math.floor(byte / 25), 0.08 + (0.4 * (byte % 25)) / 24])
       : signed(output).map((height) => twoSided(0.75 * height));
+    pen.globalAlpha = isDark() ? 0.7 : 1;
     paint(pen, cells, scenery.isPlane ? Math.sqrt(cells.length) : cells.length, ...box);
+    pen.globalAlpha = 1;
   }
-  const [radius, card] = [Math.max(2.4, Math.min(em / 3, box[3] / 85)), themed("--card")];
+  const elbowRoom = Math.min(2, Math.max(1, (150 / scenery.points.flat().length) ** 0.35)); // few points can be larger
+  const [radius, card] = [elbowRoom * Math.max(2.4, Math.min(em / 3, box[3] / 85)), themed("--card")];
   const [training, heldOut = []] = scenery.points;
   for (const [a, b, shade] of heldOut) drawPoint(pen, scenery.kind, x(a), y(b), shade, radius, true, card);
   training.forEach(([a, b, shade], i) => drawPoint(pen, scenery.kind, x(a), y(b), shade, radius * (sizes?.[i] ?? 1), false, card));

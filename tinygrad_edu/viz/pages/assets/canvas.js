@@ -70,7 +70,8 @@ function ticks([low, high], count, least = 0) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max(least, power * [1, 2, 5, 10].find((k) => k * power >= rough));
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.max(0, Math.floor(high / step) - first + 1) || 0 }, (_, i) => (first + i) * step);
+  const found = Array.from({ length: Math.max(0, Math.floor(high / step) - first + 1) || 0 }, (_, i) => (first + i) * step);
+  return found.length < 2 && step > least && count < 6 ? ticks([low, high], count + 1, least) : found; // one gives no scale
 }
 
 function shortened(pen, text, room) {
@@ -86,8 +87,10 @@ function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross =
     .map(([value, text]) => [value, shortened(pen, text, width / 4)]);
   const upWidth = Math.max(...ups.map(([, text]) => widthOf(text)), 0);
   const isNameBelow = widthOf(names[0]) > 3.5 * em;
+  const longest = Math.max(...ticks(ranges[0], 5, leastAcross).map((value) => widthOf(label(value))), 0);
+  const overhang = Math.max(1.4 * em, longest / 2 + 0.6 * em); // of the last tick's label
   let left = upWidth + (names[1] ? 1.8 : 0.6) * em;
-  const room = [width - left - 1.6 * em - (isNameBelow ? 0 : widthOf(names[0])), height - (isNameBelow ? 3.3 : 2) * em];
+  const room = [width - left - overhang - 2 - (isNameBelow ? 0 : widthOf(names[0])), height - (isNameBelow ? 3.3 : 2) * em];
   const [wide, tall] = isSquare ? [Math.min(room[0], 1.35 * room[1]), Math.min(room[1], 1.1 * room[0])] : room;
   const top = em / 2 + (room[1] - tall) / 2;
   left += (room[0] - wide) / 2;
@@ -95,11 +98,10 @@ function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross =
   const y = (value) => top + tall - (tall * (value - ranges[1][0])) / (ranges[1][1] - ranges[1][0]);
   const line = top + tall + 0.8 * em;
   for (const [value, text] of ups) write(pen, text, left - 5, y(value), "right");
-  const longest = Math.max(...ticks(ranges[0], 5, leastAcross).map((value) => widthOf(label(value))));
   const count = Math.min(Math.max(4.5, wide / (5 * em)), wide / (longest + em / 2));
   for (const value of ticks(ranges[0], count, leastAcross)) write(pen, label(value), x(value), line);
   if (isNameBelow) write(pen, shortened(pen, names[0], wide), left + wide / 2, line + 1.3 * em);
-  else write(pen, names[0], left + wide + 1.5 * em, line, "left");
+  else write(pen, names[0], left + wide + overhang, line, "left");
   pen.save();
   pen.translate(left - upWidth - 1.2 * em, top + tall / 2);
   pen.rotate(-Math.PI / 2);

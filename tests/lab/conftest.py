@@ -1,0 +1,51 @@
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from tinygrad_edu.lab import reply
+
+
+@pytest.fixture(scope="session")
+def ask():
+    def send(action, tab="a tab", **details):
+        return json.loads(reply(json.dumps({"do": action, "tab": tab, **details})))
+
+    return send
+
+
+@pytest.fixture(scope="session")
+def losses_of():
+    """Runs a copied script, and gives the losses that it prints."""
+
+    def run(script):
+        printed = []
+        exec(script, {"print": lambda name, loss: printed.append(loss)})
+        return printed
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """The real command. It gives the process, and the URL that it printed."""
+
+    @contextmanager
+    def serve(port=0):
+        command = [sys.executable, "-m", "tinygrad_edu", "lab", "--no-open", "--port", str(port)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, text=True, **pipes) as process:
+            try:
+                yield process, process.stdout.readline().split()[-1]
+            finally:
+                process.kill()
+
+    return serve
+
+
+@pytest.fixture(scope="module")
+def served(serving):
+    with serving() as (_, url):
+        yield url

@@ -1,0 +1,280 @@
+"""The lab in a browser, both served and exported."""
+
+import math
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tinygrad_edu import MLP
+from tinygrad_edu.cli import main
+from tinygrad_edu.lab.lessons import LESSONS
+
+expect.set_options(timeout=30_000)
+OVERFLOWING = """[document.documentElement, ...document.querySelectorAll("main .card")]
+    .filter((x) => x.scrollWidth > x.clientWidth
+        || (x.scrollHeight > x.clientHeight + 1 && (innerWidth > 700 || x.matches(".card"))))
+    .map((x) => x.id || x.tagName)"""
+both_forms = pytest.mark.parametrize("form", ["served", "exported"])
+
+
+class PlainHost(SimpleHTTPRequestHandler):
+    """As old hosts are, it knows no type for .mjs or .wasm."""
+
+    def guess_type(self, path):
+        return {"html": "text/html", "js": "text/javascript"}.get(path.split(".")[-1], "text/plain")
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture(scope="module")
+def site(npm, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site") / "my course" / "lab"
+    assert main(["lab", "--export", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def exported(site):
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(PlainHost, directory=site.parents[1])
+    ) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{host.server_port}/my%20course/lab/"
+        host.shutdown()
+
+
+@pytest.fixture
+def open_lab(browser):
+    """An error in a script, or a request to anywhere else, fails the test."""
+    problems, contexts = [], []
+
+    def open_page(url, link="", width=1280, height=720, ready="main:not([hidden])"):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}))
+        contexts[-1].on("request", lambda r: r.url.startswith(url) or problems.append(r.url))
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.goto(f"{url}#{link}")
+        page.wait_for_selector(ready, timeout=90_000)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+def settle(page):
+    page.evaluate(
+        "inTurn(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))))"
+    )
+
+
+def epoch(page):
+    return int(page.text_content("#epoch").replace(",", ""))
+
+
+def wait_for_epochs(page, count):
+    settle(page)
+    page.wait_for_function("(goal) => run.frame.epoch >= goal", arg=epoch(page) + count)
+
+
+def click_point(page, x, y):
+    place = page.evaluate(f"({{ x: plane.x({x}), y: plane.y({y}) }})")
+    page.click("#output", position=place)
+
+
+@both_forms
+def test_train_change_step_copy_and_reload(open_lab, form, request, losses_of):
+    page = open_lab(request.getfixturevalue(form), "dropout=0.1&speed=250")
+    page.click("#features [value=xy]")
+    page.click("#play")
+    for name, value in ("rate", "0.01"), ("optimizer", "Adam"):
+        wait_for_epochs(page, 20)
+        page.select_option(f"[name={name}]", value)
+    wait_for_epochs(page, 20)
+    page.click("#play")
+    page.select_option("#neuron", label="L1.n2")
+    page.select_option("#input", label="b")
+    page.fill("#weight", "0.25")
+    page.click("#step")
+    page.click("#copy-script")
+    expect(page.locator("#script")).to_be_visible()
+    script, shown = page.input_value("#script-text"), page.locator(".loss").all_text_contents()
+    assert script.count("fit(") == 4 and "layers[1].neurons[2].b.data = 0.25" in script
+    assert [f"{loss:.4g}" for loss in losses_of(script)] == shown and float(shown[0]) < 0.3
+    page.keyboard.press("Escape")
+
+    x, y, _ = page.evaluate("run.scenery.points[0][0]")
+    click_point(page, x, y)
+    expect(page.locator("#point")).to_contain_text(f"x = {x:.4g}, y = {y:.4g}")
+    stepper = page.frame_locator("#point-steps")
+    expect(stepper.locator("#title")).to_have_text("Start at the output")
+    stepper.locator("#next").click()
+    expect(stepper.locator("#code")).to_contain_text("def softplus")
+    page.keyboard.press("Escape")
+    expect(page.locator("#stepper")).to_be_hidden()
+
+    expect(page).to_have_url(page.evaluate("link()"))
+    page.reload()
+    expect(page.locator("[name=optimizer]")).to_have_value("Adam", timeout=90_000)
+    expect(page.locator("#features [aria-pressed=true]")).to_have_text(["x", "y", "x·y"])
+    assert page.input_value("[name=rate]") == "0.01" and epoch(page) == 0
+
+
+@both_forms
+def test_differentiate_follows_typing_and_dragging(open_lab, form, request):
+    page = open_lab(request.getfixturevalue(form), "expression=x*x&at=x=1.5")
+    expect(page.locator(".backprop")).to_have_text(["3"])
+    page.fill("#expression", "x*x + sin(y")
+    expect(page.locator("#slip")).to_contain_text("never closed")
+    page.keyboard.type(")")
+    page.locator("[aria-label='Drag y']").press("ArrowLeft")
+    expect(page.locator(".backprop")).to_have_text(["3", f"{math.cos(1.95):.7g}"])
+    expect(page.locator(".verdict")).to_have_text(["✓", "✓"])
+    expect(page.locator("#graph")).to_contain_text("data 1.95")
+    expect(page.frame_locator("#steps").locator(".answer")).to_have_text(["1.5", "1.95"])
+    expect(page).to_have_url(page.evaluate("link()"))
+    page.reload()
+    expect(page.locator("[aria-label=y]")).to_have_value("1.95", timeout=90_000)
+
+
+@both_forms
+def test_firefox_trains_and_steps(firefox, form, request):
+    from marionette_driver import Wait
+
+    def wait(expression):
+        script = f"return {expression}"
+        Wait(firefox, timeout=90).until(lambda _: firefox.execute_script(script, sandbox=None))
+
+    firefox.navigate(request.getfixturevalue(form))
+    wait("!document.getElementById('train').hidden")
+    firefox.find_element("id", "play").click()
+    wait("document.querySelector('.loss')?.textContent < 0.05")
+    firefox.find_element("id", "worst").click()
+    wait("document.getElementById('point-steps').contentDocument.querySelector('.node.current')")
+
+
+def test_the_export_names_a_missing_file_and_leaves_the_homework_out(open_lab, site, exported):
+    names = zipfile.ZipFile(site / "lab-runtime" / "tinygrad_edu.zip").namelist()
+    assert "tinygrad_edu/engine.py" in names and not any("homework" in name for name in names)
+    page = open_lab((site / "index.html").as_uri(), ready="#outage:not(:empty)")
+    assert "python -m http.server" in page.text_content("#outage")
+    wasm = site / "lab-runtime" / "pyodide.asm.wasm"
+    hidden = wasm.rename(wasm.with_suffix(".hidden"))
+    try:
+        page = open_lab(exported, ready="#outage:not(:empty)")
+    finally:
+        hidden.rename(wasm)
+    assert "pyodide.asm.wasm did not load: the host answered 404" in page.text_content("#outage")
+
+
+def test_two_tabs_keep_their_own_runs(open_lab, served):
+    first, second = open_lab(served), open_lab(served)
+    first.click("#step")
+    expect(first.locator("#epoch")).to_have_text("1")
+    second.select_option("[name=data]", "sine")
+    second.click("#play")
+    wait_for_epochs(second, 10)
+    first.click("#step")
+    expect(first.locator("#epoch")).to_have_text("2")
+    expect(first.locator("#marks")).to_contain_text("Accuracy")
+
+
+def test_a_server_that_has_gone_is_named_and_can_come_back(open_lab, serving):
+    with serving() as (_, url):
+        page = open_lab(url, "data=xor")
+        page.click("#play")
+        wait_for_epochs(page, 5)
+    expect(page.locator("#outage")).to_contain_text("Start it again")
+    expect(page.locator("#play")).to_have_text("Play")
+    with serving(urlsplit(url).port):
+        page.click("#step")
+        expect(page.locator("#status")).to_contain_text("started over")
+        page.click("#step")
+        expect(page.locator("#epoch")).to_have_text("1")
+    assert page.is_hidden("#outage") and page.input_value("[name=data]") == "xor"
+
+
+def test_divergence_and_refusals_leave_the_page_working(open_lab, served):
+    page = open_lab(served, "layers=4000")
+    expect(page.locator("#status")).to_contain_text("This link was refused: a layer's width")
+    assert page.url.endswith("#layers=4000")
+    page.select_option("#lesson", label="Too high a rate")
+    expect(page.locator("#note")).to_contain_text("overshoots")
+    page.select_option("[name=speed]", "0")
+    page.click("#play")
+    expect(page.locator("#status")).to_contain_text("It diverged in epoch 130")
+    page.locator("#widths input").fill("33")
+    page.keyboard.press("Enter")
+    expect(page.locator("#status")).to_contain_text("from 1 to 32")
+    expect(page.locator("#widths input")).to_have_value("8")
+    page.select_option("[name=rate]", "0.1")
+    page.click("#reset")
+    page.click("#play")
+    wait_for_epochs(page, 200)
+    assert page.text_content("#status") == "" and float(page.text_content(".loss")) < 0.2
+
+
+def test_a_dropped_table_trains_and_its_text_stays_text(open_lab, served):
+    markup = "<img src=x onerror=oops()>"
+    page = open_lab(served, f"note={quote(markup)}")
+    text = f"\ufeff{markup};b;kind\n" + "".join(
+        f"{i},5;{i % 4};{[markup, 'b'][i > 9]}\n" for i in range(20)
+    )
+    drop = """(text) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text], "table.csv"));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    page.evaluate(drop, text)
+    expect(page.locator("#table-status")).to_contain_text("20 rows, with 2 classes")
+    page.click("#use-table")
+    expect(page.locator("#key")).to_contain_text(markup)
+    page.reload()
+    page.click("#play")
+    expect(page.locator("#marks")).to_contain_text("Accuracy 100%")
+    page.click("#worst")
+    expect(page.locator("#point")).to_contain_text(markup)
+    assert page.text_content("#note") == markup and page.locator("img").count() == 0
+
+
+def test_points_are_placed_erased_and_stepped_through_by_mouse_and_by_keyboard(open_lab, served):
+    page = open_lab(served, "data=points&points=-1,0,-1 1,0,1")
+    settle(page)
+    click_point(page, 1, 1)
+    page.select_option("#tool", "erase")
+    click_point(page, -1, 0)
+    page.select_option("#tool", "1")
+    page.locator("#output").press("Enter")
+    settle(page)
+    points = {tuple(round(x, 1) for x in point) for point in page.evaluate("run.scenery.points[0]")}
+    assert points == {(0, 0, 1), (1, 0, 1), (1, 1, 0)}
+    page.select_option("#tool", "step")
+    page.locator("#output").press("Enter")
+    expect(page.locator("#point")).to_have_text("Training point: x = 0, y = 0, class = 1")
+
+
+def test_a_click_on_an_edge_inspects_that_weight(open_lab, served):
+    page = open_lab(served, "layers=3")
+    settle(page)
+    (x0, y0), (x1, y1) = page.evaluate("layout.edges.at(-1).ends")
+    page.click("#network", position={"x": (x0 + x1) / 2, "y": (y0 + y1) / 2})
+    weight = MLP(2, [3, 1], "tanh", seed=0).layers[1].neurons[0].w[2]
+    expect(page.locator("#weight")).to_have_value(f"{weight.data:.4g}")
+
+
+@pytest.mark.parametrize("width, height", [(1280, 720), (1920, 1080), (390, 844)])
+def test_nothing_overflows_its_card(open_lab, served, width, height):
+    crowded = "layers=32,32,32,32,32,32,32,32&rival=adaboost&data=points&rate=1000&loss=exponential"
+    for link in *LESSONS.values(), LESSONS["Momentum"] + "&" + crowded:
+        page = open_lab(served, link, width, height)
+        page.click("#step")
+        settle(page)
+        assert page.evaluate(OVERFLOWING) == []
+        page.close()

@@ -3,6 +3,8 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 ROWS = [
     (1.5, 1200.0, "cat"),
@@ -103,3 +105,28 @@ def test_whole_numbers_that_repeat_are_classes_unless_told_otherwise(ask):
     assert "numbers from 0 to 10" in ask("read_table", text=text, target="numbers")["summary"]
     many = "".join(f"{i / 3},{i}\n" for i in range(1, 13))
     assert "the limit is 10" in ask("read_table", text=many, target="classes")["mistake"]
+
+
+def test_plus_and_minus_can_be_labels(ask):
+    assert ask("read_table", text="1,+\n2,-\n3,-\n")["summary"] == "3 rows, with 2 classes: +, -."
+
+
+CELLS = st.sampled_from(
+    ["1", "2", "0.5", "1,5", "1.234", "1e99", "", "NA", "-", "a", "b c", '"', "# "]
+)
+
+
+@given(
+    st.sampled_from(",;\t "),
+    st.integers(1, 4).flatmap(
+        lambda n: st.lists(st.lists(CELLS, min_size=n, max_size=n), min_size=2, max_size=6)
+    ),
+)
+def test_any_table_that_is_offered_can_be_trained(ask, delimiter, rows):
+    answer = ask("read_table", text="\n".join(map(delimiter.join, rows)))
+    if "table" in answer:
+        settings = {"data": "table", "table": answer["table"], "target": answer["target"]}
+        points = ask("start", settings=settings)["scenery"]["points"]
+        assert answer["summary"].startswith(f"{sum(map(len, points))} rows")
+    else:
+        assert answer.get("error") or answer["mistake"]

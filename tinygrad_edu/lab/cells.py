@@ -67,6 +67,7 @@ class Sheet:
         self.header = self.header_in(rows[:start])
         self.check_widths(self.header)
         self.names = [cell_at(self.header, i) or f"column {i + 1}" for i in range(self.width)]
+        self.missing = set() if is_tidy else MISSING
         self.marks: set[str] | None = {"."} if is_tidy else None  # found when first needed
 
     def is_data(self, row: Row) -> bool:
@@ -86,14 +87,12 @@ class Sheet:
 
     def check_widths(self, header: Row | None) -> None:
         least = self.width
-        self.width = max(
-            least, header.reach if header else usual([len(r.cells) for r in self.rows])
-        )
+        most = header.reach if header else usual([len(row.cells) for row in self.rows])
+        self.width = max(least, most)
         for row in [header, *self.rows] if header else self.rows:
             if len(row.cells) < least or row.reach > self.width:
-                hint = "; with decimal commas, use semicolons" * (
-                    self.delimiter == "," and row.reach > least
-                )
+                may_be_split = self.delimiter == "," and (row is header or row.reach > least)
+                hint = "; with decimal commas, use semicolons" if may_be_split else ""
                 raise ValueError(
                     f"line {row.line} has {row.reach} cell(s), but most lines have {least}{hint}"
                 )
@@ -102,7 +101,8 @@ class Sheet:
     def column(self, i: int) -> list[str]:
         """Its cells, with "" for those that are missing."""
         cells = (cell_at(row, i) for row in self.rows)
-        return ["" if cell.casefold() in MISSING else cell for cell in cells]
+        missing = self.missing if i in self.numeric else self.missing - {"-"}  # it may be a label
+        return ["" if cell.casefold() in missing else cell for cell in cells]
 
     def numbers(self, i: int) -> list[float | None]:
         return [

@@ -71,13 +71,12 @@ def set_up(name: str, texts: dict[str, Any], action: str) -> dict[str, Any]:
     tab, settings = TABS.get(name), Settings.read(texts)
     found: dict[str, Any] = {}
     if tab and action == "change" and tab.can_go_on_with(settings):
-        is_rival_new = bool(settings.differences(tab.settings) & {"rival", "rounds", "gamma"})
+        if settings.differences(tab.settings) & {"rival", "rounds", "gamma"}:
+            found["rival"] = tab.rivals.picture(settings)
         tab.change(settings)
     else:
-        tab, is_rival_new = Tab(settings, action == "start" and "loss" in texts), True
-        found["scenery"] = tab.pictures.scenery()
-    if is_rival_new:
-        found["rival"] = tab.rivals.picture(settings)
+        tab = Tab(settings, keeps_loss=action == "start" and "loss" in texts)
+        found = {"scenery": tab.pictures.scenery(), "rival": tab.rivals.picture(settings)}
     keep(name, tab)
     return found | {"settings": tab.settings.texts(), "frame": tab.frame()}
 

@@ -90,12 +90,14 @@ class Pictures:
                 found["weight"] |= {"grad": number(grads[weight])}
         return found
 
-    def losses(self) -> Array:
-        """Each row's loss."""
-        run = self.run
-        return at_present(
-            Outputs(self.gradient.function, run.parameters, "vectorized", Verdict()), run.every_row
-        )
+    def worst_row(self) -> int:
+        """The training row with the highest loss."""
+        run, train = self.run, self.run.problem.train
+        losses = Outputs(self.gradient.function, run.parameters, "vectorized", Verdict())
+        try:
+            return int(train[at_present(losses, run.trainer.data.blocks[0]).argmax()])
+        except FloatingPointError:
+            raise OverflowError("the loss overflows, so no point is the worst") from None
 
     def scored(self, outputs: Array) -> dict[str, Any]:
         """From any model's outputs for `plane`, which has the data's rows and then the grid."""

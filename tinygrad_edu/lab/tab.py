@@ -58,7 +58,7 @@ class Tab:
             distances = np.abs(drawn - place) / (np.ptp(drawn, axis=0) + 1e-300)
             row = int(distances.sum(axis=1).argmin())
         else:
-            row = int(problem.train[self.pictures.losses()[problem.train].argmax()])
+            row = self.pictures.worst_row()
         names = [FEATURES[name].title for name in problem.features]
         x = [Value(data, label=name) for data, name in zip(problem.X[row], names, strict=True)]
         loss = run.loss(run.network(x), problem.y[row].item())

@@ -53,10 +53,10 @@ def usual_columns(sheet: Sheet) -> list[int]:
     inputs = [i for i in sheet.numeric if i != target]
     if not inputs:
         return [target, filled[0] if target == filled[-1] else filled[-1]]
-    counts_rows = sheet.column(inputs[0]) in (
-        [str(n + first) for n in range(len(sheet.rows))] for first in (0, 1)
-    )
-    return [*inputs[counts_rows and len(inputs) > 1 :][:2], target]
+    row_numbers = [[str(n + first) for n in range(len(sheet.rows))] for first in (0, 1)]
+    if len(inputs) > 1 and sheet.column(inputs[0]) in row_numbers:
+        del inputs[0]
+    return [*inputs[:2], target]
 
 
 def has_classes(sheet: Sheet, i: int) -> bool:

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-ALL = ["scalar", "gradcheck", "training", "course", "scripts", "baselines", "interfaces"]
+ALL = ["scalar", "gradcheck", "training", "course", "scripts", "baselines", "interfaces", "lab"]
 
 # Every contestant gets one thread, on one core.
 for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS":

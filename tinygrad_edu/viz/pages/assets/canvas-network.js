@@ -31,10 +31,11 @@ function layOutNetwork(canvas, sizes, { left = 2, right = 2, bottom = 0 } = {}) 
 
 // `strengths` run from -1 to 1.
 function drawEdges({ pen, edges, size, em }, strengths, colourOf = (strength) => colours[Number(strength > 0)], dashes = []) {
+  const faintest = edges.length < 200 ? 0.2 : 0.1;
   edges.forEach(({ ends }, i) => {
     const strength = Math.abs(strengths[i]);
-    pen.globalAlpha = 0.1 + 0.7 * strength;
-    stroke(pen, ends, colourOf(strengths[i]), 0.3 + Math.min(em / 5, size / 14) * strength, dashes);
+    pen.globalAlpha = faintest + (0.8 - faintest) * strength;
+    stroke(pen, ends, colourOf(strengths[i]), 3 * faintest + Math.min(em / 5, size / 14) * strength, dashes);
   });
   pen.globalAlpha = 1;
 }

@@ -86,7 +86,7 @@ function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross =
   const ups = (upTicks ?? ticks(ranges[1], Math.max(4.5, height / (4.5 * em))).map((value) => [value, label(value)]))
     .map(([value, text]) => [value, shortened(pen, text, width / 4)]);
   const upWidth = Math.max(...ups.map(([, text]) => widthOf(text)), 0);
-  const isNameBelow = widthOf(names[0]) > 3.5 * em;
+  const isNameBelow = widthOf(names[0]) > 3.5 * em || (isSquare && height > width);
   const longest = Math.max(...ticks(ranges[0], 5, leastAcross).map((value) => widthOf(label(value))), 0);
   const overhang = Math.max(1.4 * em, longest / 2 + 0.6 * em); // of the last tick's label
   let left = upWidth + (names[1] ? 1.8 : 0.6) * em;

@@ -42,6 +42,7 @@ function makeCamera(svg) {
     if (!size().width) return;
     if (!isUsersZoom && fitted() >= 0.8 * SMALLEST_SCALE) return fit();
     if (!isUsersZoom) view.scale = SMALLEST_SCALE;
+    if (whole.width * view.scale <= size().width) view.x = whole.width / 2;
     apply();
     for (const group of [nodes, nodes.slice(0, 1)]) {
       const [frame, box, margin] = [svg.getBoundingClientRect(), bounds(group), 16];

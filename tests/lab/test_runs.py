@@ -60,7 +60,7 @@ MOVES = st.one_of(
 def train_to(ask, epoch):
     frame = ask("inspect")["frame"]
     while frame["epoch"] < epoch and not frame["hasDiverged"]:
-        frame = ask("train", epochs=epoch - frame["epoch"])["frame"]
+        frame = ask("train", epochs=epoch - frame["epoch"]).get("frame", frame)
     return frame
 
 
@@ -72,13 +72,14 @@ def losses(frame):
 def test_the_script_reaches_the_same_loss_whatever_was_done(ask, losses_of, settings, moves):
     """A number is so many ticks of the clock, which may end in the middle of an epoch."""
     ask("start")
-    settings = ask("change", settings=settings)["settings"]
+    answer = ask("change", settings=settings)
+    settings, frame = answer["settings"], answer["frame"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(run, "time", SimpleNamespace(perf_counter=itertools.count().__next__))
         for move in moves:
             if isinstance(move, int):
                 patch.setattr(messages, "SLICE", move + 0.5)
-                frame = ask("train", epochs=99)["frame"]
+                frame = ask("train", epochs=99).get("frame", frame)
             elif isinstance(move, dict):
                 answer = ask("change", settings=(settings := settings | move))
                 frame = answer["frame"]

@@ -58,7 +58,10 @@ def act(message: dict[str, Any]) -> dict[str, Any]:
         case "step_point":
             return tab.step(given("place", list))
         case "train":
+            before = tab.run.epoch
             tab.run.train(given("epochs", int), SLICE)
+            if tab.run.epoch == before and not tab.run.divergence:
+                return {}  # in the middle of a long epoch, there is nothing new to draw
         case _:
             tab.inspect(given("weight", int))
             if action == "edit":

@@ -51,7 +51,6 @@ function drawInsides() {
     for (const slant of [1, -1]) stroke(pen, [-size / 2, size / 2].map((along) => [x + along, y + slant * along]), grad, 2);
   }
   if (frame.layerGradients) drawLayerGradients(frame, grad);
-  describeInsides(isFlow, grad);
 }
 
 function drawLayerGradients({ layerGradients, layerBars }, colour) {
@@ -67,11 +66,11 @@ function drawLayerGradients({ layerGradients, layerBars }, colour) {
   });
 }
 
-function describeInsides(isFlow, grad) {
-  const { frame } = run;
+function describeInsides() {
+  const [{ frame }, isFlow, grad] = [run, run.settings.edges === "gradients", "var(--grad)"];
   const hidden = frame.dead?.flat() ?? [];
   const dead = hidden.filter(Boolean).length;
-  byId("dead").replaceChildren(
+  refill(byId("dead"),
     !frame.maps ? "The neurons' numbers overflow"
       : dead ? tinted("span", `✕ ${dead} of ${hidden.length} dead: flat at every training point`, grad)
         : "Each square maps a neuron. None is dead.");
@@ -80,10 +79,10 @@ function describeInsides(isFlow, grad) {
   const edges = isFlow
     ? [tinted("span", `━ |∂L/∂w|, ${span ?? "overflows"}`, grad)]
     : [tinted("span", "━ w > 0", colours[1]), tinted("span", "━ w < 0", colours[0])];
-  byId("edge-key").replaceChildren(...edges, tinted("span", "▮ mean |∂L/∂w| in a batch, log scale", grad),
+  refill(byId("edge-key"), ...edges, tinted("span", "▮ mean |∂L/∂w| in a batch, log scale", grad),
     element("span", "", isCut ? `${data.mostNeurons} of each layer are drawn` : ""));
   if (!byId("weight").dataset.isTyping) byId("weight").value = frame.weight.data;
-  byId("weight-grad").textContent = `grad ${frame.weight.grad}`;
+  refill(byId("weight-grad"), `grad ${frame.weight.grad}`);
 }
 
 function distanceToEdge({ ends: [[x0, y0], [x1, y1]] }, x, y) {

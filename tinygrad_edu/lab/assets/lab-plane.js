@@ -2,14 +2,19 @@
 let plane; // the chart as last drawn
 let cursor = [0.5, 0.5]; // the keyboard's, as shares of the chart's width and height
 
+function describeOutputs() {
+  const { scenery, frame, rival } = run;
+  const span = frame.spans?.[Number(byId("enlarged").value)];
+  refill(byId("marks"), span ? `It gives ${span}` : (frame.marks ?? ""));
+  refill(byId("key"), ...(span ? [scenery.isPlane ? "Orange is above zero, and blue below." : "Its output along x."] : keyOf(scenery, "held out")));
+  refill(byId("rival-marks"), rival?.marks ?? "");
+  refill(byId("rival-text"), rival?.text ?? "");
+}
+
 function drawOutputs() {
   const { scenery, frame, rival } = run;
   const chosen = Number(byId("enlarged").value);
-  const map = frame.maps && neuronMaps(frame)[chosen];
-  byId("marks").textContent = map ? `It gives ${frame.spans[chosen]}` : (frame.marks ?? "");
-  byId("key").replaceChildren(...(map ? [scenery.isPlane ? "Orange is above zero, and blue below." : "Its output along x."] : keyOf(scenery, "held out")));
-  byId("rival-marks").textContent = rival?.marks ?? "";
-  byId("rival-text").textContent = rival?.text ?? "";
+  const map = chosen >= 0 && frame.maps && neuronMaps(frame)[chosen];
   plane = drawOutput(byId("output"), scenery, frame.output, { map });
   if (byId("output").matches(":focus-visible")) {
     const [[x, y], reach] = [cursorPlace(), plane.em];

@@ -26,8 +26,7 @@ function say(mistake) {
 }
 
 function showStatus() {
-  const text = run.mistake || (run.frame?.warning ?? "");
-  if (byId("status").textContent !== text) byId("status").textContent = text;
+  refill(byId("status"), run.mistake || (run.frame?.warning ?? ""));
 }
 
 const sendChanges = coalesced(async () => {
@@ -55,8 +54,9 @@ async function start(settings) {
 // Returns how many epochs were done, or NaN if it cannot go on.
 async function train(epochs) {
   const before = run.frame.epoch;
-  const reply = await take(await ask("train", { epochs }));
-  return reply && !reply.frame.hasDiverged ? reply.frame.epoch - before : NaN;
+  const reply = await ask("train", { epochs });
+  if (!Object.keys(reply).length) return 0;
+  return (await take(reply)) && !run.frame.hasDiverged ? run.frame.epoch - before : NaN;
 }
 
 async function play() {

@@ -1,6 +1,7 @@
 // The page as a whole. It only draws: every number comes from Python's `reply`.
 let view = "train";
 let isDrawDue = false;
+const counter = new Intl.NumberFormat("en");
 
 function showView(name) {
   view = name;
@@ -24,11 +25,13 @@ function redraw() {
     if (!run.frame || byId("train").hidden) return;
     usePalette();
     const { epoch, losses, curves, warning } = run.frame;
-    byId("epoch").textContent = epoch.toLocaleString("en");
-    const colour = themed("--green");
-    byId("loss-key").replaceChildren(...losses.map((loss, i) => element("span", "",
+    const colour = colours[2];
+    refill(byId("epoch"), counter.format(epoch));
+    refill(byId("loss-key"), ...losses.map((loss, i) => element("span", "",
       tinted("b", i ? "╍ " : "━ ", colour), i ? "held out " : "training ", element("b", "loss", loss))));
     showStatus();
+    describeInsides();
+    describeOutputs(); // all text comes first, so that the page is laid out once
     drawInsides();
     drawOutputs();
     drawCurves(byId("curves"), [{ curves, colour, warning }], Math.max(epoch, 5));

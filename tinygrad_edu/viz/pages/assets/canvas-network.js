@@ -2,12 +2,12 @@
 function neuronMaps(frame) {
   const maps = signed(frame.maps);
   const each = maps.length / frame.spans.length;
-  return frame.spans.map((_, i) => maps.slice(i * each, (i + 1) * each));
+  return frame.spans.map((_, i) => maps.subarray(i * each, (i + 1) * each));
 }
 
 function drawMap(pen, scenery, map, [x, y, width, height], thickness) {
-  if (scenery.isPlane) return paint(pen, map.map(twoSided), Math.sqrt(map.length), x, y, width, height);
-  const points = map.map((h, i) => [x + (width * i) / (map.length - 1), y + (height * (1 - 0.85 * h)) / 2]);
+  if (scenery.isPlane) return paint(pen, map, twoSided, Math.sqrt(map.length), x, y, width, height);
+  const points = Array.from(map, (h, i) => [x + (width * i) / (map.length - 1), y + (height * (1 - 0.85 * h)) / 2]);
   stroke(pen, points, colours[1], thickness);
 }
 

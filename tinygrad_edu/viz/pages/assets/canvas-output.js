@@ -25,18 +25,14 @@ function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
     return drawn;
   }
   if (output && scenery.kind !== "curve") {
-    const cells = scenery.kind === "classes"
-      ? Array.from(bytesOf(output), (byte) => [Math.floor(byte / 25), 0.08 + (0.4 * (byte % 25)) / 24])
-      : signed(output).map((height) => twoSided(0.75 * height));
+    const [cells, shadeOf] = scenery.kind === "classes"
+      ? [bytesOf(output), (byte) => [Math.floor(byte / 25), 0.08 + (0.4 * (byte % 25)) / 24]]
+      : [signed(output), (height) => twoSided(0.75 * height)];
     pen.globalAlpha = isDark() ? 0.7 : 1;
-    paint(pen, cells, scenery.isPlane ? Math.sqrt(cells.length) : cells.length, ...box);
+    paint(pen, cells, shadeOf, scenery.isPlane ? Math.sqrt(cells.length) : cells.length, ...box);
     pen.globalAlpha = 1;
   }
-  const elbowRoom = Math.min(2, Math.max(1, (150 / scenery.points.flat().length) ** 0.35)); // few points can be larger
-  const [radius, card] = [elbowRoom * Math.max(2.4, Math.min(em / 3, box[3] / 85)), themed("--card")];
-  const [training, heldOut = []] = scenery.points;
-  for (const [a, b, shade] of heldOut) drawPoint(pen, scenery.kind, x(a), y(b), shade, radius, true, card);
-  training.forEach(([a, b, shade], i) => drawPoint(pen, scenery.kind, x(a), y(b), shade, radius * (sizes?.[i] ?? 1), false, card));
+  pen.drawImage(pointLayer(canvas, scenery, sizes, drawn), 0, 0, canvas.clientWidth, canvas.clientHeight);
   if (!output) say("The model's numbers overflow");
   else if (scenery.kind === "curve") {
     stroke(pen, output.map((height, i) => [box[0] + (box[2] * i) / (output.length - 1), y(height)]), colours[1], 3);
@@ -45,6 +41,20 @@ function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
     if (above || below) say(`The model leaves the chart ${above ? "↑" : ""}${below ? "↓" : ""}`);
   }
   return drawn;
+}
+
+// The points stay still while the model moves, and drawing them takes longer than all the rest.
+function pointLayer(canvas, scenery, sizes, { box, x, y, em }) {
+  const look = [scenery, sizes, colours, devicePixelRatio, canvas.width, canvas.height, ...box];
+  const layer = (canvas.pointLayer ??= document.createElement("canvas"));
+  if (layer.look?.every((part, i) => part === look[i])) return layer;
+  const { pen } = blank(layer, canvas);
+  const elbowRoom = Math.min(2, Math.max(1, (150 / scenery.points.flat().length) ** 0.35)); // few points can be larger
+  const [radius, card] = [elbowRoom * Math.max(2.4, Math.min(em / 3, box[3] / 85)), themed("--card")];
+  const [training, heldOut = []] = scenery.points;
+  for (const [a, b, shade] of heldOut) drawPoint(pen, scenery.kind, x(a), y(b), shade, radius, true, card);
+  training.forEach(([a, b, shade], i) => drawPoint(pen, scenery.kind, x(a), y(b), shade, radius * (sizes?.[i] ?? 1), false, card));
+  return Object.assign(layer, { look });
 }
 
 function drawPoint(pen, kind, x, y, shade, radius, isHeldOut, card) {

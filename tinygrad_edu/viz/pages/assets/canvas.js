@@ -1,6 +1,7 @@
 // Drawing on a canvas: lines, images, and charts with axes.
+const scratches = {}; // a canvas for each size of image
 let colours, rgb;
-const signed = (text) => Array.from(bytesOf(text), (byte) => byte / 127 - 1);
+const signed = (text) => new Float32Array(bytesOf(text)).map((byte) => byte / 127 - 1);
 const twoSided = (value) => [Number(value > 0), Math.abs(value)];
 
 function usePalette() {
@@ -8,10 +9,11 @@ function usePalette() {
   rgb = colours.map((hex) => [1, 3, 5].map((i) => parseInt(hex.slice(i, i + 2), 16)));
 }
 
-function blank(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+function blank(canvas, { clientWidth: width, clientHeight: height } = canvas) {
+  const pixels = [width, height].map((length) => Math.round(length * devicePixelRatio));
   const pen = canvas.getContext("2d");
+  if (pen.reset && canvas.width === pixels[0] && canvas.height === pixels[1]) pen.reset(); // much quicker
+  else [canvas.width, canvas.height] = pixels;
   const em = 0.92 * parseFloat(themed("font-size"));
   pen.scale(devicePixelRatio, devicePixelRatio);
   Object.assign(pen, { font: `${em}px system-ui, sans-serif`, textBaseline: "middle" });
@@ -31,16 +33,18 @@ function stroke(pen, points, colour, width, dashes = []) {
   pen.setLineDash([]);
 }
 
-// `cells` are [side, strength], in rows from the bottom left.
-function paint(pen, cells, across, ...box) {
+// `cells` are in rows from the bottom left, and `shadeOf` gives each one's [side, strength].
+function paint(pen, cells, shadeOf, across, ...box) {
   const rows = cells.length / across;
   const image = new ImageData(across, rows);
-  cells.forEach(([side, strength], i) => {
+  const pixels = image.data;
+  for (let i = 0; i < cells.length; i++) {
+    const shade = shadeOf(cells[i]);
     const at = 4 * ((rows - 1 - Math.floor(i / across)) * across + (i % across));
-    image.data.set(rgb[side], at);
-    image.data[at + 3] = 255 * strength;
-  });
-  const small = Object.assign(document.createElement("canvas"), { width: across, height: rows });
+    for (let part = 0; part < 3; part++) pixels[at + part] = rgb[shade[0]][part];
+    pixels[at + 3] = 255 * shade[1];
+  }
+  const small = (scratches[[across, rows]] ??= Object.assign(document.createElement("canvas"), { width: across, height: rows }));
   small.getContext("2d").putImageData(image, 0, 0);
   pen.drawImage(small, ...box);
 }

@@ -10,7 +10,18 @@ function element(tag, className, ...children) {
   return made;
 }
 
-const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+// As replaceChildren, but the browser lays the page out again only if something has changed.
+function refill(parent, ...children) {
+  const fresh = parent.cloneNode();
+  fresh.append(...children);
+  if (!fresh.isEqualNode(parent)) parent.replaceChildren(...fresh.childNodes);
+}
+
+function bytesOf(text) {
+  const letters = atob(text);
+  return new Uint8Array(letters.length).map((_, i) => letters.charCodeAt(i));
+}
+
 const themed = (name) => getComputedStyle(document.body).getPropertyValue(name);
 const isDark = () => document.documentElement.classList.contains("dark");
 const isFramed = window !== top;

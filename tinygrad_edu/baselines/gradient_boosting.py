@@ -56,9 +56,8 @@ class GradientBoosting(Boosting):
         if self.step is not None:
             check_number("step", self.step, positive=True)
         self.losses_: list[float] = []  # the mean at the start of each round
-        calls = check_count("rounds", self.rounds) * (
-            1 if self.step else 10
-        )  # a search takes some 10
+        each_round = 1 if self.step else 10  # a search takes some 10
+        calls = check_count("rounds", self.rounds) * each_round
         self._slopes, self._blur = LossSlopes(self.loss, y, calls), 0.0
         try:
             self.boost(X, y, self.rounds)

@@ -12,7 +12,7 @@ from ..graph.gradients import gradients
 from ..support.examples import Block
 from ..support.pace import Pace
 from ..support.tables import Array
-from ..train.step import Loss, checked_loss
+from ..train.step import Loss, checked_loss, loss_of
 from ..vectorize.plan import Run
 from ..vectorize.purity import examine
 from ..vectorize.replay import Replay
@@ -22,7 +22,7 @@ class LossSlopes(Replay):
     learns = "x"
 
     def __init__(self, loss: Loss, y: Array, calls: int) -> None:
-        super().__init__(lambda s, t: checked_loss(loss(Value(s), t)), [], "auto", examine(loss))
+        super().__init__(loss_of(Value, loss), [], "auto", examine(loss))
         self.loss, self.y, self.rows, self.pace = loss, y, np.arange(len(y)), Pace(calls * len(y))
         self.prepare(self.block(np.linspace(-0.7, 0.3, len(y))))
 

@@ -98,9 +98,7 @@ def exists(subject: Subject, op: Op) -> bool:
         return False
     trial = run(subject, case, forward_only=True)
     error = trial.attempt.error
-    if (
-        op.id == "op.pow_value"
-    ):  # micrograd takes only numbers as exponents, and so do most students
+    if op.id == "op.pow_value":  # most students take only numbers as exponents, as micrograd does
         return trial.fault in ("", "value", "changed") and not isinstance(
             run(subject, case).attempt.error, TypeError
         )

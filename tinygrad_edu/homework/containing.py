@@ -33,13 +33,17 @@ class Unfinished(BaseException):
     """No Exception, so that the engine's own `except Exception` lets it through."""
 
 
+def is_cell(file: Path) -> bool:
+    """Whether the code was typed into a running notebook or a prompt."""
+    return file.name.startswith("<") or file.stem.isdigit()
+
+
 class Line(NamedTuple):
     file: str
     number: int
 
     def __str__(self) -> str:
-        name = Path(self.file).name
-        name = "your cell" if name.startswith("<") or name[:-3].isdigit() else name
+        name = "your cell" if is_cell(Path(self.file)) else Path(self.file).name
         text = linecache.getline(self.file, self.number).strip()
         return f"{name}, line {self.number}{text and ': '}{text[:120]}"
 

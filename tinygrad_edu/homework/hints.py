@@ -21,9 +21,9 @@ BY_MESSAGE = {
     r"unsupported operand.*'NoneType'|'NoneType' object": (
         "something is None: a missing return, or a grad that does not start at 0"
     ),
-    (
-        r"must be real number|float\(\) " r"argument|unsupported operand.*'float' and"
-    ): "a Value is used where a number is needed: use its .data",
+    r"must be real number|float\(\) argument|unsupported operand.*'float' and": (
+        "a Value is used where a number is needed: use its .data"
+    ),
     r"object is not iterable": (
         "one Value is used where a list or a tuple is needed; a tuple of one is (self,)"
     ),

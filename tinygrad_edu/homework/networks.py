@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
-import textwrap
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -91,17 +88,14 @@ class Networks(Specimens):
             result.status = "ok"
         if result.status == status:
             result.expression = f"{TITLES[kind]}({', '.join(map(str, SIZES[kind]))})"
-            with suppress(OSError, TypeError, AttributeError):
-                result.source = textwrap.dedent(
-                    inspect.getsource(getattr(self.classes[kind], method))
-                ).rstrip()
+            result.source = self.subject.source(method, self.classes[kind])
         # A crash may come from the engine's ops, or from the class below. No other fault can.
         if not attempt.error:
             attempt.calls = set()
         self.findings[id] = Finding(result, (id,), "network", attempt, True, attempt.line)
 
     def forward(self, kind: str) -> Fault:
-        model, data_name = self.build(kind), self.subject.data_name
+        model = self.build(kind)
         weights, wanted = self.weights(model), 2 if kind == "layer" else 1
         self.assign(weights, 0.1, 0.4)  # so that no ReLU is off and no tanh is flat
         found = self.outputs(model, X[0])
@@ -118,9 +112,9 @@ class Networks(Specimens):
             return "it holds no Values", "make the weights once, in __init__, as Values"
         before, idle = self.numbers(model, X[0]), []
         for path, weight in weights.items():
-            setattr(weight, data_name, (number := self.subject.data(weight)) + 0.5)
+            self.subject.set_data(weight, (number := self.subject.data(weight)) + 0.5)
             idle += [path] * (self.numbers(model, X[0]) == before)
-            setattr(weight, data_name, number)
+            self.subject.set_data(weight, number)
         seen = f"only {len(weights) - len(idle)} of its {len(weights)} parameters affect the output"
         for path, part in self.held(model):
             is_layer = kind == "mlp" and isinstance(part, self.classes.get("layer", ()))
@@ -150,9 +144,7 @@ class Networks(Specimens):
         listed, expected = self.parameters(model), self.weights(model)
         for path, part in [*self.held(model)]:
             if not isinstance(part, self.subject.engine) and hasattr(part, "parameters"):
-                its_own = self.parameters(
-                    part
-                )  # what the class below gets wrong is not this one's fault
+                its_own = self.parameters(part)  # its mistakes are not this class's fault
                 if not all(isinstance(p, self.subject.engine) for p in its_own):
                     return None
                 for name, weight in self.weights(part).items():
@@ -234,12 +226,9 @@ class Networks(Specimens):
                 subject.backward(out)
                 miss = float(subject.data(out)) - target
                 losses.append(miss * miss)
+                step = rate * max(-1, min(1, 2 * miss))
                 for p in parameters:
-                    setattr(
-                        p,
-                        subject.data_name,
-                        subject.data(p) - rate * max(-1, min(1, 2 * miss)) * subject.grad(p),
-                    )
+                    subject.set_data(p, subject.data(p) - step * subject.grad(p))
             if sum(losses[-4:]) < sum(losses[:4]) / 2:
                 return None
         return (

@@ -104,8 +104,4 @@ class EngineReport:
     def _repr_html_(self) -> str:
         from .feedback import feedback_page  # Graphviz is slow to import
 
-        # Where a notebook strips the frame, the text shows.
-        text = f'<pre class="still">{html.escape(repr(self))}</pre>'
-        return (
-            f"{feedback_page(self).frame()}{text}<style>iframe + .still {{ display: none }}</style>"
-        )
+        return feedback_page(self).frame_or(f"<pre>{html.escape(repr(self))}</pre>")

@@ -81,7 +81,7 @@ class Specimens:
 
     def assign(self, weights: dict[str, Any], low: float, high: float) -> None:
         for weight in weights.values():
-            setattr(weight, self.subject.data_name, self.rng.uniform(low, high))
+            self.subject.set_data(weight, self.rng.uniform(low, high))
 
     def parameters(self, model: Any) -> list[Any]:
         if not hasattr(model, "parameters"):

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..engine import Value
 from ..graph import foreign
-from .containing import Watch
+from .containing import Watch, is_cell
 
 
 class Subject:
@@ -36,10 +36,8 @@ class Subject:
         code = getattr(inspect.unwrap(getattr(self.engine, self.backward_name)), "__code__", None)
         first = getattr(self.engine.__init__, "__code__", code)
         file = Path(first.co_filename if first else "<")
-        is_cell = file.name.startswith("<") or file.stem.isdigit()
-        return f"the class {self.engine.__name__}" + (
-            "" if is_cell else f" in {file.parent.name}/{file.name}"
-        )
+        place = "" if is_cell(file) else f" in {file.parent.name}/{file.name}"
+        return f"the class {self.engine.__name__}{place}"
 
     @property
     def assumptions(self) -> list[str]:
@@ -59,6 +57,9 @@ class Subject:
         return float(
             self.data(grad) if isinstance(grad, self.engine) else 0.0 if grad is None else grad
         )
+
+    def set_data(self, node: Any, number: float) -> None:
+        setattr(node, self.data_name, number)
 
     def set_grad(self, node: Any, grad: float) -> None:
         setattr(node, self.grad_name, grad)
@@ -82,9 +83,12 @@ class Subject:
         name = next((name for name, item in held if inspect.isroutine(item)), "_backward")
         return getattr(node, name, lambda: None)
 
-    def source(self, method: str) -> str:
+    def source(self, method: str, owner: Any = None) -> str:
+        """Of the engine's method, or of another class's."""
         with suppress(OSError, TypeError, AttributeError):
-            return textwrap.dedent(inspect.getsource(getattr(self.engine, method))).rstrip()
+            return textwrap.dedent(
+                inspect.getsource(getattr(owner or self.engine, method))
+            ).rstrip()
         return ""
 
     @contextmanager

@@ -60,7 +60,7 @@ def act(message: dict[str, Any]) -> dict[str, Any]:
         case "train":
             before = tab.run.epoch
             tab.run.train(given("epochs", int), SLICE)
-            if tab.run.epoch == before and not tab.run.divergence:
+            if tab.run.epoch == before and not tab.run.has_diverged:
                 return {}  # in the middle of a long epoch, there is nothing new to draw
         case _:
             tab.inspect(given("weight", int))

@@ -16,6 +16,7 @@ from ..graph.network import layers_of
 from ..nn import activation
 from ..support.examples import Block, Examples
 from ..support.tables import Array
+from ..train.step import loss_of
 from ..vectorize.purity import Verdict
 from ..vectorize.replay import Replay
 from ..vectorize.uses import Gradient, Outputs
@@ -51,7 +52,7 @@ class Pictures:
         self.plane = with_grid(problem.X, self.camera.steps)
         self.maps = with_grid(problem.X[problem.train], frames.MAP)
         self.outputs, self.insides = replay(Outputs, run.network), replay(Outputs, self.responses)
-        self.gradient = replay(Gradient, lambda x, target: run.loss(run.network(x), target))
+        self.gradient = replay(Gradient, loss_of(run.network, run.loss))
 
     def responses(self, x: Any) -> list[Any]:
         """The shown neurons' outputs, and then the sum inside each hidden one that has a bend."""
@@ -76,7 +77,7 @@ class Pictures:
             "losses": [number(loss) for loss in run.losses],
             "curves": run.curves,
             "warning": run.warning,
-            "hasDiverged": bool(run.divergence),
+            "hasDiverged": run.has_diverged,
             "weight": {"data": number(run.parameters[weight].data), "grad": "overflows"},
         }
         with np.errstate(all="ignore"):

@@ -39,7 +39,7 @@ class Run:
     """The Values hold the weights after the last whole epoch. The trainer may be into the next."""
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
-        self.problem, self.epoch, self.divergence = problem, 0, ""
+        self.problem, self.epoch, self.has_diverged = problem, 0, False
         self.loss = getattr(losses, settings.loss)
         sizes = [*settings.layers, problem.outputs]
         self.network = MLP(len(problem.features), sizes, settings.activation, seed=settings.seed)
@@ -70,19 +70,17 @@ class Run:
     def train(self, epochs: int, seconds: float) -> None:
         """Up to so many more epochs, for no longer than this."""
         goal, deadline = self.epoch + epochs, time.perf_counter() + seconds
-        self.divergence = ""
+        has_diverged = False
         try:
             with strictly():
                 while self.epoch < goal and time.perf_counter() < deadline:
                     next(self.steps)
         except FloatingPointError:
-            assign(self.parameters, self.theta.tolist())
-            self.change(self.stages[-1].settings, {})
-            self.divergence = (
-                f"It diverged in epoch {self.epoch + 1:,}: the numbers overflowed. "
-                "These are the last finite weights. Lower the rate, and reset."
-            )
+            has_diverged = True
         assign(self.parameters, self.theta.tolist())
+        if has_diverged:
+            self.change(self.stages[-1].settings, {})
+        self.has_diverged = has_diverged
 
     def stage_steps(self) -> Iterator[None]:
         stage, count = self.stages[-1], self.trainer.data.count
@@ -128,7 +126,7 @@ class Run:
         for i, data in edits.items():
             self.parameters[i].data = data
         self.stages.append(Stage(self.epoch, settings, edits))
-        self.trainer.current, self.steps, self.divergence = None, self.stage_steps(), ""
+        self.trainer.current, self.steps, self.has_diverged = None, self.stage_steps(), False
         self.trainer.take_over()
         self.settle(self.measure())
 
@@ -136,4 +134,9 @@ class Run:
     def warning(self) -> str:
         if not math.isfinite(self.losses[0]):
             return "The loss overflows at these weights. Lower the initial scale, or reset."
-        return self.divergence or blow_up(self.first_loss, self.losses[:1])
+        if self.has_diverged:
+            return (
+                f"It diverged in epoch {self.epoch + 1:,}: the numbers overflowed. "
+                "These are the last finite weights. Lower the rate, and reset."
+            )
+        return blow_up(self.first_loss, self.losses[:1])

@@ -10,7 +10,7 @@ import numpy as np
 from ..support.examples import examples_for
 from ..vectorize.purity import examine
 from ..vectorize.uses import Outputs
-from .step import Descent, Loss, check_model
+from .step import Loss, check_model, loss_of
 
 
 class LossMeter:
@@ -19,7 +19,7 @@ class LossMeter:
     def __init__(self, model: Any, loss: Loss, X: Any, y: Any) -> None:
         check_model(model, loss)
         self.data = examples_for(model, X, y)
-        function, verdict = Descent(model, loss, None).example_loss, examine(model, loss)
+        function, verdict = loss_of(model, loss), examine(model, loss)
         self.replay = Outputs(function, list(model.parameters()), "auto", verdict)
         self.is_prepared = False
 

@@ -16,7 +16,7 @@ from ..support.holdings import walk
 from ..vectorize.purity import examine
 from ..vectorize.uses import Gradient
 from .screening import naming_shape
-from .step import Descent, Loss, check_model
+from .step import Loss, check_model, loss_of
 from .trainable import trainable
 
 
@@ -29,7 +29,7 @@ def batched(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
     """
     check_model(model, loss)
     parameters, verdict = trainable(model), examine(model, loss)
-    inputs, example_loss = tuple(parameters), Descent(model, loss, None).example_loss
+    inputs, example_loss = tuple(parameters), loss_of(model, loss)
     modules = [x for x in (model, *(held.item for held in walk(model))) if isinstance(x, Modes)]
     replays: dict[Any, Gradient] = {}
     lock = threading.Lock()  # a plan's arrays serve one batch at a time

@@ -79,6 +79,11 @@ class Descent:
         return checked_loss(self.loss(output, target))
 
 
+def loss_of(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
+    """The loss as a function of one example's x and target."""
+    return lambda x, target: checked_loss(loss(model(x), target))
+
+
 def check_model(model: Any, loss: Any) -> None:
     if not callable(model) or not hasattr(model, "parameters"):
         raise TypeError(f"model: expected a Module with __call__, got {type(model).__name__}")

@@ -48,7 +48,6 @@ def record_steps(scene: list[Box]) -> list[Step]:
     given = [
         Line(box.name, "", number(box.data) if not box.summary else box.rows[-2]) for box in leaves
     ]
-    found = [Line(f"{box.name}.grad", "", final_grad(box)) for box in leaves]
     root = scene[-1]
     seed = Line(f"{root.name}.grad = ∂{root.name}/∂{root.name}", "", "1", root, 1.0, "grad 1")
     return [
@@ -75,14 +74,16 @@ def record_steps(scene: list[Box]) -> list[Step]:
             "Done",
             f"Each leaf's gradient says how fast {root.name} changes with it.",
             None,
-            found,
+            [*map(final_line, leaves)],
             Value._backward,
         ),
     ]
 
 
-def final_grad(box: Box) -> str:
-    return box.rows[-1] if box.summary else number(box.grad)
+def final_line(box: Box) -> Line:
+    if box.summary:
+        return Line(box.name, "", box.rows[-1])
+    return Line(f"{box.name}.grad", "", number(box.grad))
 
 
 def forward_step(box: Box) -> Step:

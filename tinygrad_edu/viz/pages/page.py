@@ -38,17 +38,17 @@ class Page:
             "</iframe>"
         )
 
+    def frame_or(self, stand_in: str) -> str:
+        """Where a notebook strips the frame, the rule that hides its stand-in no longer applies."""
+        rule = "<style>iframe + .still { display: none }</style>"
+        return f'{self.frame()}<div class="still">{stand_in}</div>{rule}'
+
     def _repr_html_(self) -> str:
         if not self.still:
             return self.frame()
-        # Where a notebook strips the frame, the rule that hides the picture no longer applies.
-        picture = base64.b64encode(self.still()).decode()
-        return (
-            f'{self.frame()}<img class="still" '
-            f'style="max-width:100%" alt="{html.escape(self.title)}" '
-            f'src="data:image/png;base64,{picture}"><style>iframe '
-            f"+ img.still {{ display: none }}</style>"
-        )
+        source = f"data:image/png;base64,{base64.b64encode(self.still()).decode()}"
+        title = html.escape(self.title)
+        return self.frame_or(f'<img style="max-width:100%" alt="{title}" src="{source}">')
 
 
 def build_page(

@@ -17,7 +17,7 @@ from ...nn import activation
 from ...support.examples import Block, examples_for
 from ...support.files import PathLike
 from ...support.tables import Array
-from ...train.step import Descent, Loss, check_model
+from ...train.step import Loss, check_model, loss_of
 from ...vectorize.purity import examine
 from ...vectorize.replay import Replay
 from ...vectorize.uses import Gradient, Outputs
@@ -60,9 +60,7 @@ def plot_gradients(
         return [[f(z), f(z - NUDGE), f(z + NUDGE)] for f, z in bends]
 
     found, _ = sampled(Outputs(responses, parameters, "auto", verdict), block)
-    summed, count = sampled(
-        Evaluation(Descent(model, loss, None).example_loss, parameters, "auto", verdict), block
-    )
+    summed, count = sampled(Evaluation(loss_of(model, loss), parameters, "auto", verdict), block)
     gradient = dict(zip(parameters, np.abs(summed[:-1] / count).tolist(), strict=True))
     layers: dict[str, list[int]] = defaultdict(list)
     for i, place in sorted(enumerate(seen), key=lambda pair: pair[1].rank):

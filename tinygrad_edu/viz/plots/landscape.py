@@ -65,16 +65,7 @@ def plot_landscape(
 
         with suppress(DivergenceError):
             made = optimizer(parameters) if callable(optimizer) else optimizer
-            fit(
-                model,
-                X,
-                y,
-                loss=loss,
-                optimizer=made,
-                epochs=epochs,
-                callback=keep,
-                **options,
-            )
+            fit(model, X, y, loss=loss, optimizer=made, epochs=epochs, callback=keep, **options)
         return np.array(points)
 
     def draw() -> None:

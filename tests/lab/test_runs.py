@@ -272,3 +272,15 @@ def test_only_the_least_recently_used_tab_is_dropped(ask, monkeypatch):
     for action, tab in ("start", "a"), ("start", "b"), ("inspect", "a"), ("start", "c"):
         ask(action, tab)
     assert "frame" in ask("inspect", "a") and ask("inspect", "b") == {"isLost": True}
+
+
+def test_two_classes_on_a_line_are_shown_by_name_where_the_output_changes_sign(ask):
+    table = "age\tkind\n" + "".join(f"{i}\t{'old' if i > 9 else 'young'}\n" for i in range(20))
+    answer = ask("start", settings={"data": "table", "table": table, "held": "0", "rate": "0.3"})
+    assert (answer["scenery"]["kind"], answer["scenery"]["classes"]) == (
+        "classes",
+        ["old", "young"],
+    )
+    sides = [byte // 25 for byte in base64.b64decode(train_to(ask, 200)["output"])]
+    assert sides[:75] == [1] * 75 and sides[-75:] == [0] * 75
+    assert ask("step_point", place=[9, 1])["title"].endswith("9, kind\xa0=\xa0young")

@@ -20,7 +20,7 @@ from .sources import SUFFIXES
 HIDDEN = re.compile(r"[.]|__pycache__$|__MACOSX$")
 
 
-def grade(folder: PathLike, out: PathLike, rubric: Rubric, progress: bool = True) -> list[str]:
+def grade(folder: PathLike, out: PathLike, rubric: Rubric) -> list[str]:
     """Write a row and a page for each file or subfolder. Returns what a grader must know."""
     from tqdm import tqdm
 
@@ -48,9 +48,7 @@ def grade(folder: PathLike, out: PathLike, rubric: Rubric, progress: bool = True
 
     pool = ThreadPoolExecutor(os.cpu_count())  # each thread only waits for a process
     try:
-        reports = list(
-            tqdm(pool.map(one, work), total=len(work), unit="submission", disable=not progress)
-        )
+        reports = list(tqdm(pool.map(one, work), total=len(work), unit="submission"))
     finally:
         pool.shutdown(cancel_futures=True)
     table = io.StringIO()

@@ -19,22 +19,13 @@ RUNTIME = "lab-runtime"
 FROM_NPM, FROM_PIP = ["pyodide@314.0.8", "@viz-js/viz@3.31.0"], ["numpy==2.6.0", "graphviz==0.21"]
 FOR_PYODIDE = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
 SHA256 = {
-    "pyodide-": "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb",
-    "viz-js-": "7dc0189874849cca2fed7cbe88bf334cd0e6e012db16657794a812ad6f2b8c70",
-    "numpy-": "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc",
-    "graphviz-": "54f33de9f4f911d7e84e4191749cac8cc5653f815b06738c54db9a15ab8b1e42",
+    "pyodide": "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb",
+    "viz-js": "7dc0189874849cca2fed7cbe88bf334cd0e6e012db16657794a812ad6f2b8c70",
+    "numpy": "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc",
+    "graphviz": "54f33de9f4f911d7e84e4191749cac8cc5653f815b06738c54db9a15ab8b1e42",
 }
-MEMBERS = {
-    "pyodide-": [
-        "pyodide.mjs",
-        "pyodide.asm.mjs",
-        "pyodide.asm.wasm",
-        "python_stdlib.zip",
-        "pyodide-lock.json",
-    ],
-    "viz-js-": ["dist/viz.js"],
-}
-NOT_NEEDED = "homework", "cli"  # and the homework's answers must not land on a course page
+PYODIDE_FILES = "pyodide.mjs pyodide.asm.mjs pyodide.asm.wasm python_stdlib.zip pyodide-lock.json"
+NOT_NEEDED = "homework", "cli"  # in a browser
 
 
 def export(folder: PathLike) -> Path:
@@ -60,21 +51,22 @@ def runtimes() -> dict[str, bytes]:
         raise RuntimeError(
             "the export fetches Pyodide with npm, which is not on PATH; install Node.js"
         )
-    files: dict[str, bytes] = {}
     with tempfile.TemporaryDirectory() as folder:
         fetch("npm", [npm, "pack", "--ignore-scripts", *FROM_NPM], folder)
         wheels = ["--no-deps", "--only-binary", ":all:", *FOR_PYODIDE, *FROM_PIP]
         fetch("pip", [sys.executable, "-m", "pip", "download", "--dest", ".", *wheels], folder)
-        for prefix, expected in SHA256.items():
-            (path,) = Path(folder).glob(f"{prefix}*")
-            if hashlib.sha256(content := path.read_bytes()).hexdigest() != expected:
-                raise RuntimeError(f"{path.name} is not the pinned file: its SHA-256 differs")
-            files |= (
-                members(content, MEMBERS[prefix])
-                if prefix in MEMBERS
-                else {f"{prefix[:-1]}.zip": content}
-            )
-    return files
+        return {
+            **members(verified(folder, "pyodide"), PYODIDE_FILES.split()),
+            **members(verified(folder, "viz-js"), ["dist/viz.js"]),
+            **{f"{name}.zip": verified(folder, name) for name in ("numpy", "graphviz")},
+        }
+
+
+def verified(folder: str, name: str) -> bytes:
+    (path,) = Path(folder).glob(f"{name}-*")
+    if hashlib.sha256(content := path.read_bytes()).hexdigest() != SHA256[name]:
+        raise RuntimeError(f"{path.name} is not the pinned file: its SHA-256 differs")
+    return content
 
 
 def fetch(tool: str, command: list[str], folder: str) -> None:

@@ -34,7 +34,7 @@ class Pictures:
     def __init__(self, run: Run) -> None:
         self.run, self.layers, problem = run, layers_of(run.network), run.problem
         self.nonlin, region = self.layers[0][0].nonlin, problem.region
-        probe = np.zeros((1, problem.outputs) if problem.outputs > 1 else 1)
+        probe = np.zeros((1, len(problem.classes)) if problem.classes else 1)
         self.camera = frames.Camera(run.network, region, probe)
         self.sizes = [len(problem.features), *map(len, self.layers)]
         self.shown = sum(min(size, MOST_NEURONS) for size in self.sizes)
@@ -103,11 +103,8 @@ class Pictures:
     def scored(self, outputs: Array) -> dict[str, Any]:
         """From any model's outputs for `plane`, which has the data's rows and then the grid."""
         problem = self.run.problem
-        on_rows, on_grid = np.split(outputs, [len(problem.X)])
-        return {
-            "output": self.camera.output(problem.heights(on_grid)),
-            "marks": problem.marks(on_rows),
-        }
+        on_rows, on_grid = np.split(problem.scores(outputs), [len(problem.X)])
+        return {"output": self.camera.output(on_grid), "marks": problem.marks(on_rows)}
 
     def neurons(self, found: Array) -> dict[str, Any]:
         on_rows, on_grid = np.split(found, [len(self.run.problem.train)])

@@ -29,36 +29,21 @@ class Problem:
     """`labels` are -1 and +1 for two classes, 0, 1, 2, ... for more, and otherwise heights."""
 
     def __init__(self, settings: Settings) -> None:
-        self.is_scaled = settings.data == "table"  # its columns may be in any units
-        if toy := TOYS.get(settings.data):
-            make = getattr(datasets, toy.function)
-            points, labels = make(settings.size, settings.noise, settings.seed, **toy.options)
-            is_curve = points.shape[1] == 1
-            self.names = ["x", "y"] if is_curve else ["x", "y", "class"]
-            self.classes = [] if is_curve else [*map(str, np.unique(labels).tolist())]
-        else:
-            table = (
-                read_tidy(settings.table, settings.target) if self.is_scaled else clicked(settings)
-            )
-            points, labels, self.names = np.array(table.points), table.targets, table.names
-            has_classes = not self.is_scaled or settings.target == "classes" or len({*labels}) == 2
-            classes = classes_in(table) if has_classes else []
-            self.classes = [*map(name_of, classes)]
-            labels = np.array([*map(classes.index, labels)] if classes else labels)
-            labels = 2 * labels - 1 if len(classes) == 2 else labels
-        self.points: Array = points
-        self.labels: Array = labels
-
+        self.names, self.classes, points, labels = data_for(settings)
+        self.points, self.labels = points, labels
         order = np.random.default_rng(settings.seed).permutation(len(points))
         self.held, self.train = np.split(order, [len(order) * settings.held // 100])
         self.offered = [name for name in FEATURES if points.shape[1] == 2 or "y" not in name]
         self.features = [name for name in settings.features if name in self.offered] or ["x"]
-        self.point_scale = scale_of(points[self.train]) if self.is_scaled else None
-        self.label_scale = (
-            scale_of(labels[self.train]) if self.is_scaled and not self.classes else None
-        )
+
+        self.point_scale = self.label_scale = None
+        if settings.data == "table":  # its columns may be in any units
+            self.point_scale = scale_of(points[self.train])
+            self.label_scale = None if self.classes else scale_of(labels[self.train])
         self.X, self.y = self.inputs(points), scaled(labels, self.label_scale)
-        self.region = Field.around(points, labels, 1, 2)._replace(columns=tuple(self.names[:-1]))
+
+        drawn = np.maximum(labels, 0) if self.classes else labels  # a class goes by its number
+        self.region = Field.around(points, drawn, 1, 2)._replace(columns=tuple(self.names[:-1]))
         if settings.data == "points":
             self.region = self.region._replace(low=np.full(2, -BOARD), high=np.full(2, BOARD))
 
@@ -81,32 +66,48 @@ class Problem:
             [FEATURES[name].of(columns[0], columns[-1]) for name in self.features]
         )
 
-    def heights(self, outputs: Array) -> Array:
-        """A model's outputs, in the units of the labels."""
-        if self.label_scale is None:
-            return outputs
-        mean, spread = self.label_scale
-        return outputs * spread + mean  # type: ignore[no-any-return]
+    def scores(self, outputs: Array) -> Array:
+        """A model's outputs as a score for each class, or as heights in the labels' own units."""
+        if len(self.classes) == 2:
+            return np.column_stack([-outputs, outputs])
+        mean, spread = self.label_scale or (0.0, 1.0)
+        return outputs * spread + mean
 
     def describe(self, row: int) -> str:
-        label = self.labels[row].item()
-        answer = self.classes[max(label, 0)] if self.classes else number(label)
+        label = self.region.y[row].item()
+        answer = self.classes[int(label)] if self.classes else number(label)
         cells = zip(self.names, [*map(number, self.points[row].tolist()), answer], strict=True)
-        part = "Held-out" if row in self.held else "Training"
-        return f"{part} point: " + ", ".join(
-            f"{printable(a)}\xa0=\xa0{printable(b)}" for a, b in cells
-        )
+        facts = ", ".join(f"{printable(name)}\xa0=\xa0{printable(cell)}" for name, cell in cells)
+        return f"{'Held-out' if row in self.held else 'Training'} point: {facts}"
 
-    def marks(self, outputs: Array) -> str:
-        """How well a model does, given its outputs for every row."""
+    def marks(self, scores: Array) -> str:
+        """How well a model does, given its scores for every row."""
         if not self.classes:
-            squares = (self.heights(outputs) - self.labels) ** 2
+            squares = (scores - self.labels) ** 2
             found = [number(float(np.sqrt(squares[rows].mean())), 3) for rows in self.parts]
             return "RMS error " + ", held out ".join(found)
-        guesses = outputs.argmax(axis=1) if self.outputs > 1 else np.where(outputs > 0, 1, -1)
-        shares = [(guesses == self.labels)[rows].mean() for rows in self.parts]
+        is_right = scores.argmax(axis=1) == self.region.y
         # Rounded down, so that 100% means every point.
-        return "Accuracy " + ", held out ".join(f"{int(100 * share + 1e-9)}%" for share in shares)
+        found = [f"{100 * is_right[rows].sum() // len(rows)}%" for rows in self.parts]
+        return "Accuracy " + ", held out ".join(found)
+
+
+def data_for(settings: Settings) -> tuple[list[str], list[str], Array, Array]:
+    """The names of the columns and of any classes, then the points and their labels."""
+    if toy := TOYS.get(settings.data):
+        make = getattr(datasets, toy.function)
+        points, labels = make(settings.size, settings.noise, settings.seed, **toy.options)
+        if points.shape[1] == 1:
+            return ["x", "y"], [], points, labels
+        return ["x", "y", "class"], [*map(str, np.unique(labels).tolist())], points, labels
+    is_table = settings.data == "table"
+    table = read_tidy(settings.table, settings.target) if is_table else clicked(settings)
+    points, classes = np.array(table.points), classes_in(table)
+    if settings.target == "numbers" and len(classes) > 2:
+        return table.names, [], points, np.array(table.targets)
+    labels = np.array([*map(classes.index, table.targets)])
+    labels = 2 * labels - 1 if len(classes) == 2 else labels
+    return table.names, [*map(name_of, classes)], points, labels
 
 
 def clicked(settings: Settings) -> Table:

@@ -54,7 +54,7 @@ class Tab:
         if place:
             if len(place) != 2 or not all(type(x) in (int, float) for x in place):
                 raise ValueError(f"place: expected two numbers, got {place!r:.40}")
-            drawn = np.column_stack([problem.points, problem.labels])[:, :2]
+            drawn = np.column_stack([problem.points, problem.region.y])[:, :2]
             distances = np.abs(drawn - place) / (np.ptp(drawn, axis=0) + 1e-300)
             row = int(distances.sum(axis=1).argmin())
         else:

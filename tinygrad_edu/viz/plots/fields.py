@@ -110,8 +110,8 @@ def scores(model: Any, points: Array) -> Array:
 def votes(model: Any, field: Field, found: Array) -> tuple[Array, Array]:
     """From scores, the winning side at each point, and how clear its win is, from 0 to 1."""
     if found.ndim == 2:
-        runner_up, best = np.sort(found, axis=1)[:, -2:].T
-        return found.argmax(axis=1), np.tanh((best - runner_up) / 2)
+        runner_up, best = (found if found.shape[1] == 2 else np.sort(found, axis=1)[:, -2:]).T
+        return found.argmax(axis=1), np.tanh(np.abs(best - runner_up) / 2)
     if not hasattr(model, "classes_"):  # one output, trained to equal y
         found = centred(found, field.y)
     return (found > 0).astype(int), np.tanh(np.abs(found))

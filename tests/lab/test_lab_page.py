@@ -244,6 +244,22 @@ def test_a_dropped_table_trains_and_its_text_stays_text(open_lab, served):
     assert page.text_content("#note") == markup and page.locator("img").count() == 0
 
 
+def test_a_pasted_table_opens_with_its_columns_to_choose(open_lab, served):
+    page = open_lab(served)
+    paste = """(text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text/plain", text);
+        document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }"""
+    page.evaluate(paste, "a\tb\tc\n5\t1\t0.5\n3\t2\t1.5\n4\t7\t2.5\n")
+    expect(page.locator("#table-status")).to_have_text("3 rows, with numbers from 0.5 to 2.5.")
+    page.get_by_label("Up, y").select_option(label="(none)")
+    page.get_by_label("Predict").select_option(label="b")
+    expect(page.locator("#table-status")).to_have_text("3 rows, with numbers from 1 to 7.")
+    page.click("#use-table")
+    expect(page.locator("[name=loss]")).to_have_value("squared_error")
+
+
 def test_points_are_placed_erased_and_stepped_through_by_mouse_and_by_keyboard(open_lab, served):
     page = open_lab(served, "data=points&points=-1,0,-1 1,0,1")
     settle(page)

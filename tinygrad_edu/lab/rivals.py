@@ -56,6 +56,7 @@ class Rivals:
             }
         column, threshold, _ = partial.stumps_[-1]
         name = FEATURES[self.problem.features[column]].title
+        name = f"Standardized {name}" if self.problem.point_scale else name
         stump = f"{name} > {number(threshold, 2)}" if math.isfinite(threshold) else "a constant"
         weights = self.weights[wanted - 1, shown_rows(len(self.y))] * len(self.y)
         return found | {

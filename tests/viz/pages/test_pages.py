@@ -163,3 +163,10 @@ def test_a_still_picture_shows_only_where_the_frame_is_stripped(visit, make):
     assert not visit(output).is_visible("img")
     stripped = visit(re.sub("<iframe.*</iframe>", "", output, flags=re.DOTALL))
     assert stripped.locator("img").bounding_box()["width"] > 300
+
+
+def test_a_replay_that_starts_hidden_is_drawn_once_it_shows(visit):
+    run = record(MLP(2, [2, 1], seed=0), *datasets.moons(20), loss=hinge, epochs=2)
+    page = visit(f"<div hidden>{watch(run).frame()}</div>")
+    page.evaluate("document.querySelector('div').hidden = false")
+    page.frames[1].wait_for_function("runs[0].output.pointLayer?.width > 100")

@@ -40,7 +40,8 @@ function drawInsides() {
   const isFlow = run.settings.edges === "gradients";
   if (isFlow && frame.gradients) {
     pen.lineDashOffset = performance.now() / 40; // while it trains, the dashes run back
-    drawEdges(layout, signed(frame.gradients), () => grad, playing && edges.length < 400 ? [9, 3] : []);
+    const strengths = signed(frame.gradients).map((share) => share ** 2); // or most look alike
+    drawEdges(layout, strengths, () => grad, playing && edges.length < 400 ? [9, 3] : []);
   } else if (!isFlow && frame.weights) drawEdges(layout, signed(frame.weights));
   const { depth, index, input } = picked();
   const edge = edges.find(({ from, to }) => to.depth === depth && to.index === index && from.index === input);

@@ -58,7 +58,7 @@ function showSettings() {
   }
   for (const part of document.querySelectorAll("[data-for]")) part.hidden = ![kindOf(settings.data), settings.rival].includes(part.dataset.for);
   byId("click-help").hidden = byId("worst").hidden = settings.data === "points";
-  byId("inputs").textContent = settings.data === "table" ? "Inputs, from standardized columns" : "Inputs";
+  byId("inputs").textContent = settings.data === "table" ? "Inputs, standardized" : "Inputs";
   byId("round-number").textContent = settings.rounds;
   byId("rival-name").textContent = `Output of ${data.choices.rival[settings.rival]}`;
   byId("rival").hidden = settings.rival === "none";

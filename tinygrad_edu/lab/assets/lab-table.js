@@ -71,3 +71,8 @@ addEventListener("drop", (event) => {
   showView("train");
   readFile(event.dataTransfer.files[0]);
 });
+addEventListener("paste", ({ target, clipboardData }) => {
+  const text = clipboardData.getData("text");
+  if (view !== "train" || target.closest?.("input, textarea") || !text.trim().includes("\n")) return;
+  readFile(new Blob([text]));
+});

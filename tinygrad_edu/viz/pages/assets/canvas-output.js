@@ -20,6 +20,7 @@ function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
   const drawn = chart(canvas, { ranges: scenery.ranges, names, upTicks, isSquare: scenery.isPlane });
   const { pen, box, x, y, em } = drawn;
   const say = (text) => write(pen, text, box[0] + box[2] / 2, box[1] + em, "center", themed("--grad"));
+  if (!canvas.width || !canvas.height) return drawn; // as in a notebook's cell that is not on show
   if (map) {
     drawMap(pen, scenery, map, box, 3);
     return drawn;

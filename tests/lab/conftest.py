@@ -7,6 +7,11 @@ import pytest
 
 from tinygrad_edu.lab import reply
 
+# A shell's background job ignores Ctrl-C, and so would this, unlike a user's terminal.
+COMMAND = """import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import tinygrad_edu.__main__"""
+
 
 @pytest.fixture(scope="session")
 def ask():
@@ -34,7 +39,7 @@ def serving():
 
     @contextmanager
     def serve(port=0):
-        command = [sys.executable, "-m", "tinygrad_edu", "lab", "--no-open", "--port", str(port)]
+        command = [sys.executable, "-c", COMMAND, "lab", "--no-open", "--port", str(port)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(command, text=True, **pipes) as process:
             try:

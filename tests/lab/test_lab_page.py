@@ -91,7 +91,7 @@ def click_point(page, x, y):
 
 @both_forms
 def test_train_change_step_copy_and_reload(open_lab, form, request, losses_of):
-    page = open_lab(request.getfixturevalue(form), "dropout=0.1&speed=250")
+    page = open_lab(request.getfixturevalue(form), "dropout=0.1&speed=60")
     page.click("#features [value=xy]")
     page.click("#play")
     for name, value in ("rate", "0.01"), ("optimizer", "Adam"):
@@ -107,6 +107,7 @@ def test_train_change_step_copy_and_reload(open_lab, form, request, losses_of):
     expect(page.locator("#script")).to_be_visible()
     script, shown = page.input_value("#script-text"), page.locator(".loss").all_text_contents()
     assert script.count("fit(") == 4 and "layers[1].neurons[2].b.data = 0.25" in script
+    assert ("ran in a browser" in script) == (form == "exported")
     assert [f"{loss:.4g}" for loss in losses_of(script)] == shown and float(shown[0]) < 0.3
     page.keyboard.press("Escape")
 

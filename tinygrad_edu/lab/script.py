@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -95,6 +96,9 @@ def training(run: Run) -> Iterator[str]:
 
 def report(run: Run) -> Iterator[str]:
     loss = run.stages[0].settings.loss
+    if sys.platform == "emscripten":
+        yield "# The lab ran in a browser, which rounds the last digit in its own way."
+        yield "# A long run with a jumpy loss, as Adam's can be, magnifies that."
     yield f"losses = np.array([{loss}(*pair).data for pair in zip(predict(model, X), labels)])"
     for rows, found in zip(["train", "held_out"], run.losses, strict=False):
         yield f'print("{rows}", losses[{rows}].mean())  # the lab had {found:.10g}'

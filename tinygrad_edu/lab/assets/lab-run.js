@@ -1,7 +1,7 @@
 // The run as Python last described it, and the buttons that move it on.
 const run = { settings: null, scenery: null, frame: null, rival: null, mistake: "" };
 let wanted = {}; // changes to the settings that Python has yet to see
-let playing = null;
+let playing = null; // stands for the latest press of Play, so that an earlier one stops
 
 // Takes in a reply. Returns it if all went well.
 async function take(reply) {
@@ -60,15 +60,15 @@ async function train(epochs) {
 }
 
 async function play() {
-  const session = (playing = {});
+  const thisPress = (playing = {});
   byId("play").textContent = "Pause";
   say("");
-  for (let owed = 1, last = performance.now(); playing === session;) {
+  for (let owed = 1, last = performance.now(); playing === thisPress;) {
     const [speed, now] = [Number(run.settings.speed), performance.now()];
     owed = speed ? Math.min(owed + (speed * (now - last)) / 1000, 1 + speed / 10) : 1e6;
     last = now;
     if (owed < 1 || document.hidden) await new Promise(requestAnimationFrame);
-    else await inTurn(async () => { if (playing === session) owed -= await train(Math.floor(owed)); });
+    else await inTurn(async () => { if (playing === thisPress) owed -= await train(Math.floor(owed)); });
     if (Number.isNaN(owed)) pause();
   }
 }

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from .. import __version__
 from ..graph.expression import FUNCTIONS, build_graph, read_words
 from ..support.console import say
-from . import homework, lab
+from . import homework
 
 EXPRESSIONS = f"""example:
   tinygrad-edu %(command)s "tanh(w*x + b)" w=-3 x=2 b=6.5 -o out.%(suffix)s
@@ -75,7 +75,7 @@ def make_parser() -> argparse.ArgumentParser:
     live.add_argument("--port", type=int, default=8350, help="default: 8350; 0 takes a free one")
     live.add_argument("--no-open", action="store_true", help="do not open a browser")
     live.add_argument("--export", metavar="DIR", help="write it as a static site; this needs npm")
-    live.set_defaults(run=lab.run_lab)
+    live.set_defaults(run=run_lab)
 
     for name, summary, run, suffix, output in [
         (
@@ -159,6 +159,12 @@ def run_demo(args: argparse.Namespace) -> None:
     from .demo import write_demo
 
     write_demo(args.out, open_browser=sys.stdout.isatty() and not args.no_open)
+
+
+def run_lab(args: argparse.Namespace) -> None:
+    from .lab import start_lab
+
+    start_lab(args)
 
 
 def run_graph(args: argparse.Namespace) -> None:

@@ -83,4 +83,4 @@ def write_demo(out: str, open_browser: bool) -> None:
     print(f"Start with {index.resolve()}")
     print("Then train one live, with `make lab` or `tinygrad-edu lab`.")
     if open_browser:
-        show(index.resolve().as_uri()).join()
+        show(index.resolve().as_uri())

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import threading
 from contextlib import suppress
 
+from ..lab.export import export
+from ..lab.server import Server
 from ..support.console import say
 from .browser import show
 
 
-def run_lab(args: argparse.Namespace) -> None:
-    from ..lab.export import export
-    from ..lab.server import Server
-
+def start_lab(args: argparse.Namespace) -> None:
     if args.export is not None:
         say("Fetching Pyodide, NumPy and Graphviz with npm and pip.")
         index = export(args.export)
@@ -21,7 +21,7 @@ def run_lab(args: argparse.Namespace) -> None:
         return
     with Server(args.port) as server, suppress(KeyboardInterrupt):
         say(f"The lab is at {server.url}\nPress Ctrl-C to stop it.")
-        if not args.no_open:
-            show(server.url)
+        if not args.no_open:  # some browsers' commands return only when their window closes
+            threading.Thread(target=show, args=[server.url], daemon=True).start()
         server.serve_forever()
     say("\nThe lab has stopped.")

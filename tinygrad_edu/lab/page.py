@@ -10,7 +10,7 @@ from ..viz.pages import page
 from ..viz.pages.frames import FOR_CANVAS
 from .cells import LONGEST_TEXT
 from .lessons import LESSONS
-from .settings import CHOICES, LONGEST_NOTE, MOST_LAYERS, MOST_ROUNDS, MOST_ROWS, WIDEST
+from .settings import CHOICES, LONGEST_NOTE, MOST_ROUNDS, MOST_ROWS, WIDEST
 
 ASSETS = Path(__file__).with_name("assets")
 TITLE = "tinygrad_edu lab"
@@ -20,7 +20,6 @@ def lab_page(runtime: dict[str, Any] | None = None) -> str:
     """With a `runtime`, messages go to a worker that loads it. Otherwise they go to the server."""
     limits = {
         "rows": MOST_ROWS,
-        "layers": MOST_LAYERS,
         "width": WIDEST,
         "rounds": MOST_ROUNDS,
         "note": LONGEST_NOTE,

@@ -12,9 +12,11 @@ async function take(reply) {
   }
   if (reply.error) return void say(reply.error);
   Object.assign(run, reply);
-  if (reply.settings) say("");
   if (reply.scenery) listNeurons();
-  if (reply.settings) writeLink();
+  if (reply.settings) {
+    say("");
+    writeLink();
+  }
   if (run.frame.hasDiverged) pause();
   redraw();
   return reply;

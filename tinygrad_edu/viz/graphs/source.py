@@ -75,8 +75,8 @@ def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str
     if length > LONGEST_CURVED:  # a rough placement, and straight edges that do not mind it
         graph.attr(splines="line", nslimit="0.1", mclimit="0.1")
     if any(box.layer for box in scene):
-        is_dense = view.has_room and any(box.seat[1] > 4 for box in scene)
-        graph.attr(splines="line", ranksep="0.9" if is_dense else "0.45")
+        has_many_neurons = view.has_room and any(box.seat[1] > 4 for box in scene)
+        graph.attr(splines="line", ranksep="0.9" if has_many_neurons else "0.45")
     if caption := legend(scene) if view.caption is None else view.caption:
         graph.attr(label=caption, labelloc="b", fontsize="10")
     names = {box: f"n{i}" for i, box in enumerate(scene)}

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from tinygrad_edu import MLP
 from tinygrad_edu.cli import main
 from tinygrad_edu.lab.lessons import LESSONS
+from tinygrad_edu.lab.settings import Settings
 
 expect.set_options(timeout=30_000)
 OVERFLOWING = """[document.documentElement, ...document.querySelectorAll("main .card")]
@@ -275,6 +276,26 @@ def test_points_are_placed_erased_and_stepped_through_by_mouse_and_by_keyboard(o
     page.select_option("#tool", "step")
     page.locator("#output").press("Enter")
     expect(page.locator("#point")).to_have_text("Training point: x = 0, y = 0, class = 1")
+
+
+def test_no_click_is_lost_while_a_reply_is_on_its_way(open_lab, served):
+    page = open_lab(served, "data=points&points=-1,0,-1 1,0,1")
+    settle(page)
+    page.evaluate("""() => {
+        const plainFetch = fetch;
+        window.fetch = async (...request) => {
+            const response = await plainFetch(...request);
+            await new Promise((later) => setTimeout(later, 200));
+            return response;
+        };
+    }""")
+    for i in range(12):
+        click_point(page, i / 5 - 1.1, 1)
+    for _ in range(3):
+        page.click("#more")
+    settle(page)
+    assert len(page.evaluate("run.scenery.points[0]")) == 2 + 12
+    assert page.locator("#widths input").count() == len(Settings().layers) + 3
 
 
 def test_a_click_on_an_edge_inspects_that_weight(open_lab, served):

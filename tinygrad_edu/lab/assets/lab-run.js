@@ -1,6 +1,7 @@
 // The run as Python last described it, and the buttons that move it on.
 const run = { settings: null, scenery: null, frame: null, rival: null, mistake: "" };
 let wanted = {}; // changes to the settings that Python has yet to see
+let sent = {}; // and those that it has yet to answer
 let playing = null; // stands for the latest press of Play, so that an earlier one stops
 
 // Takes in a reply. Returns it if all went well.
@@ -32,11 +33,11 @@ function showStatus() {
 }
 
 const sendChanges = coalesced(async () => {
-  const settings = { ...run.settings, ...wanted };
-  wanted = {};
+  [sent, wanted] = [wanted, {}];
   try {
-    await take(await ask("change", { settings }));
+    await take(await ask("change", { settings: current() }));
   } finally {
+    sent = {};
     showSettings(); // which puts back whatever was refused
   }
 });

@@ -2,7 +2,7 @@
 const controls = [...document.querySelectorAll("#train [name]")];
 const listOf = (text) => text.split(",").filter(Boolean);
 const optionsOf = (choices) => Object.entries(choices).map(([value, text]) => new Option(text, value));
-const current = () => ({ ...run.settings, ...wanted });
+const current = () => ({ ...run.settings, ...sent, ...wanted });
 
 function numberOption({ dataset }, value) {
   return new Option((value === "0" && dataset.zero) || value + (dataset.unit ?? ""), value);
@@ -34,11 +34,11 @@ byId("more").onclick = () => {
 const kindOf = (name) => (["points", "table"].includes(name) ? name : "toy");
 
 function chooseData(name, more = {}) {
-  if (name === "table" && !more.table && !run.settings.table) {
+  if (name === "table" && !more.table && !current().table) {
     showSettings();
     return openTable();
   }
-  const held = kindOf(name) === kindOf(run.settings.data) ? {} : { held: undefined };
+  const held = kindOf(name) === kindOf(current().data) ? {} : { held: undefined };
   change({ data: name, noise: undefined, ...held, ...more });
 }
 

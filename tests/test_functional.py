@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from tinygrad_edu import Value, primitive
+from tinygrad_edu import MLP, Value, primitive
+from tinygrad_edu.check import gradcheck
 from tinygrad_edu.functional import grad, jvp
 from tinygrad_edu.losses import cross_entropy
 
@@ -62,3 +63,12 @@ def test_primitives_nest_unless_they_leave_values():
     assert grad(erf)(0) == pytest.approx(2 / math.pi**0.5)
     with pytest.raises(TypeError, match="higher derivatives"):
         grad(grad(erf))(0)
+
+
+def test_values_from_outside_get_their_gradients():
+    net, w = MLP(1, [3, 1], "tanh", seed=0), Value(3.0)
+    assert gradcheck(lambda: grad(lambda t: net([t]))(0.5) ** 2, net)
+    assert gradcheck(lambda: jvp(lambda t: grad(net)(t), 0.5, 1.0)[1], net)
+    grad(lambda x: w * w * x)(1.0).backward()
+    assert w.grad == 6
+    assert type(grad(lambda x: Value(3.0) * x)(1.0)) is float

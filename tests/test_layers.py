@@ -78,9 +78,10 @@ def test_validation_and_predictions_never_drop(engine):
     model = Own()
     history = fit(model, X, Y, loss=hinge, validation=(X, Y), epochs=2, engine=engine)
     predicted = predict(model, X, engine)
-    assert model.training and len({model(X[0]).data for _ in range(9)}) > 1
-    model.eval()
-    assert predicted == pytest.approx([model(x).data for x in X])
+    assert not model.training and predicted == pytest.approx([model(x).data for x in X])
+    model.train()
+    assert len({model(X[0]).data for _ in range(9)}) > 1
+    assert (predict(model, X, engine) == predicted).all()
     assert history.val_loss[-1] == pytest.approx(np.maximum(0, 1 - Y * predicted).mean())
 
 

@@ -4,7 +4,7 @@ from .engine import Value, topological_order
 from .nn import MLP, Layer, Module, Neuron
 from .ops import dot, logsumexp, maximum, pick, primitive, softmax, where
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "MLP",
     "Layer",

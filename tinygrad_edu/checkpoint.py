@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
+import warnings
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from .engine import Value
 from .graph.blueprint import blueprint, build, has_blueprint
 from .graph.names import places_of
-from .graph.network import builtin_activation, check_untied, stages_of
+from .graph.network import builtin_activation, check_untied, stages_of, weights_of
 from .layers import Dropout, Embedding
 from .nn import Module
-from .support.columns import trained_names
 from .support.documents import FORMAT, VERSION, finite, parse, written
 from .support.files import PathLike, write_file
-from .support.holdings import Held, has_parameters, walk
+from .support.modes import Modes, set_training
+from .support.notes import forget_progress, notes_of
 from .support.numbers import assign
+from .support.parameters import Held, computed_from, has_parameters, modules_in, walk
+
+NAMES = {"columns": "feature_names_in_", "targets": "target_names_"}  # in a file, and in a model
 
 
 def save(model: Any, path: PathLike) -> None:
-    """Write one of our networks whole, or the parameters of any other Module."""
+    """Write one of our networks whole, or the weights of any other Module, frozen ones too."""
     if not hasattr(model, "parameters"):
         raise TypeError(f"expected save(model, path), got a {type(model).__name__} as the model")
     document: dict[str, Any] = {"format": FORMAT, "version": VERSION}
-    if (columns := trained_names(model)) is not None:
-        document["columns"] = list(columns)
+    for key, attribute in NAMES.items():
+        if (names := getattr(model, attribute, None)) is not None:
+            document[key] = list(names)
+    if {module.training for module in modules_in(model) if isinstance(module, Modes)} == {False}:
+        document["training"] = False
     try:
         if has_blueprint(model):
             check_untied(model)
             document |= blueprint(model)
         else:
             named = {name: finite(p.data, name) for p, name in stable_names(model).items()}
+            if not named:
+                raise ValueError("it holds no weights")
             document |= {"kind": "Module", "parameters": named}
     except ValueError as error:
         raise ValueError(f"cannot save this model: {error}") from None
@@ -42,26 +52,49 @@ def load(path: PathLike, into: Any = None) -> Any:
     content = Path(path).expanduser().read_bytes()
     try:
         document = parse(content)
-        columns = document.get("columns", [])
-        if not isinstance(columns, list) or not all(isinstance(name, str) for name in columns):
-            raise ValueError('"columns" must be a list of names')
+        for key in NAMES:
+            names = document.get(key, [])
+            if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+                raise ValueError(f'"{key}" must be a list of names')
         if document.get("kind") == "Module":
             model = load_parameters(document.get("parameters"), into, document["version"])
         else:
             model = build(document) if into is None else copy_weights(build(document), into)
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from None
-    if columns or trained_names(model):
-        model.feature_names_in_ = tuple(columns) or None
+    for key, attribute in NAMES.items():
+        if document.get(key) or getattr(model, attribute, None):
+            notes_of(model)[attribute] = tuple(document.get(key, ())) or None
+    if document.get("training") is False:
+        set_training(model, False)
+    forget_progress(model)
     return model
 
 
+def places_of_weights(model: Any) -> dict[Value, Held]:
+    """The place of each parameter, and of each other weight that the model holds."""
+    holdings, parameters = list(walk(model)), list(model.parameters())
+    values = dict.fromkeys(held.item for held in holdings if isinstance(held.item, Value))
+    results = computed_from(values, {*values, *parameters})
+    frozen = [value for value in values if value not in results and value.role != "constant"]
+    return places_of(dict.fromkeys([*parameters, *frozen]), holdings)
+
+
 def stable_names(model: Any) -> dict[Value, str]:
-    places = places_of(model.parameters(), walk(model))
+    places = places_of_weights(model)
     for held in places.values():
         if not held.is_ordered:
             raise ValueError(f"{held.path} is only in a set, which has no order; keep it in a list")
-    return {p: held.path for p, held in places.items()}
+    return without_twins({p: held.path for p, held in places.items()})
+
+
+def without_twins(names: dict[Value, str]) -> dict[Value, str]:
+    for name, count in Counter(names.values()).most_common(1):
+        if count > 1:
+            raise ValueError(
+                f"{count} weights have the path {name}; give their keys reprs that differ"
+            )
+    return names
 
 
 def copy_weights(saved: Any, into: Any) -> Any:
@@ -74,9 +107,11 @@ def copy_weights(saved: Any, into: Any) -> Any:
             if not isinstance(stage, Dropout)
         ]
 
-    if outline(saved) != outline(into) or len(saved.parameters()) != len(into.parameters()):
+    weights = weights_of(into)
+    is_whole = len(set(weights)) == len(weights) and set(weights).issuperset(into.parameters())
+    if outline(saved) != outline(into) or not is_whole:
         raise ValueError(f"it holds {saved}, which does not match {into}")
-    assign(into.parameters(), [p.data for p in saved.parameters()])
+    assign(weights, [p.data for p in weights_of(saved)])
     return into
 
 
@@ -86,11 +121,18 @@ def load_parameters(stored: Any, into: Any, version: int) -> Any:
     if into is None:
         raise ValueError("it holds only a Module's parameters; use load(path, into=instance)")
     names = stable_names(into) if version > 1 else names_in_version_1(into, stored)
-    if missing := [name for name in names.values() if name not in stored]:
+    if missing := [names[p] for p in into.parameters() if p in names and names[p] not in stored]:
         raise ValueError(f"it does not match this model: the file has no {missing[0]}")
     if extra := stored.keys() - names.values():
         raise ValueError(f"it does not match this model, which has no {min(extra)}")
-    assign(names, [finite(stored[name], name) for name in names.values()])
+    numbers = {p: finite(stored[name], name) for p, name in names.items() if name in stored}
+    if left := [held.path for p, held in places_of_weights(into).items() if p not in numbers]:
+        warnings.warn(
+            f"the file has no number for {len(left)} of the model's weights, such as {left[0]}. "
+            "They keep the numbers that they had. Files from before 0.3.0 lack frozen weights",
+            stacklevel=3,
+        )
+    assign(numbers, numbers.values())
     return into
 
 
@@ -100,7 +142,7 @@ def names_in_version_1(model: Any, stored: dict[str, Any]) -> dict[Value, str]:
     def enter(item: Any) -> bool:
         return isinstance(item, Module) or not has_parameters(item)
 
-    holdings: list[Held] = list(walk(model, enter, sets_last=False))
+    holdings: list[Held] = list(walk(model, enter, sets_last=False)) if enter(model) else []
     items, parameters = [model, *(held.item for held in holdings)], model.parameters()
     hidden = {p for item in items[1:] if not enter(item) for p in item.parameters()}
     missed = {p for p in parameters if p.inputs} | hidden - {
@@ -124,4 +166,4 @@ def names_in_version_1(model: Any, stored: dict[str, Any]) -> dict[Value, str]:
                 f"version 1 stored {held.path} by its place in a set, which differs from run to "
                 "run, so the file does not say which weight is which"
             )
-    return {p: held.path for p, held in places.items()}
+    return without_twins({p: held.path for p, held in places.items()})

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .support.checks import checked_inputs, missing_derivative
+from .support.choices import without_untaken
 from .support.maths import (
     cos, divide, exp, exp_or_inf, is_zero, larger, log, log1p, log_of_base, power, power_or_inf,
     sign, sin, sqrt, tanh, where,
@@ -40,7 +41,7 @@ class Value(NumberLike):
             if value.inputs:
                 value.grad = 0.0  # what an earlier pass left here has been handed on already
         self.grad += 1.0  # d(self)/d(self)
-        for value in reversed(order):
+        for value in reversed(without_untaken(order)):
             value._backward()
 
     def _backward(self) -> None:

@@ -7,22 +7,19 @@ differentiated again, each rule is run once more, on Values, so that the result 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
 from typing import Any
 
 from .engine import Value, as_value, topological_order
 from .graph.gradients import backpropagate, local_derivatives
 from .graph.rules import slopes_as_values
 from .support.numbers import data_of, is_many, is_plain_number
-
-# Inside another derivative the result must stay a Value, even for float arguments:
-# the function may close over the outer variable.
-nested = ContextVar("nested", default=False)
+from .support.reach import Reach
 
 
 def grad(f: Callable[..., Any], wrt: int | None = None) -> Callable[..., Any]:
-    """The derivative of `f`. Floats in, floats out; Values in, Values out.
+    """The derivative of `f`. It is a Value if `f` uses any Value from outside, and else a float.
 
+    So the gradients of a network inside `f`, or of an argument that is a Value, are not dropped.
     With several arguments it returns a tuple of partial derivatives, or only number `wrt`.
     A list argument gives a list. If `f` returns several numbers there is an entry for each,
     so `grad(grad(f))` is the Hessian.
@@ -68,7 +65,7 @@ def run(
 ) -> tuple[Any, Any, bool]:
     """Call `f` with new nodes for the chosen argument, or for all of them."""
     args = tuple(list(x) if isinstance(x, Iterator) else x for x in args)
-    on_values = nested.get() or any(isinstance(x, Value) for x in flatten([args, given]))
+    has_values = any(isinstance(x, Value) for x in flatten([args, given]))
 
     def variable(x: Any) -> Value:
         # A node of its own, so that it is never taken for an outer derivative's variable.
@@ -80,11 +77,22 @@ def run(
     args = tuple(
         map_numbers(variable, x) if chosen in (i, None) else fixed(x) for i, x in enumerate(args)
     )
-    token = nested.set(True)
-    try:
-        return args if chosen is None else args[chosen], f(*args), on_values
-    finally:
-        nested.reset(token)
+    result = f(*args)
+    on_values = has_values or uses_outside_values(f, args, result)
+    return args if chosen is None else args[chosen], result, on_values
+
+
+def uses_outside_values(f: Callable[..., Any], args: tuple[Any, ...], result: Any) -> bool:
+    """Whether the result's graph holds a Value that exists outside this call of `f`."""
+    outputs = [y for y in flatten(result) if isinstance(y, Value)]
+    *nodes, _ = topological_order(Value(0.0, outputs))
+    own = {x for x in flatten(args) if isinstance(x, Value)}
+    leaves = [x for x in nodes if not x.inputs and x.role != "constant" and x not in own]
+    if not leaves or any(x.role == "parameter" for x in leaves):
+        return bool(leaves)
+    # `f` may have made them itself, as in Value(2.0). Then nobody can ask for their gradients.
+    reach = Reach(f, [x for x in flatten(args) if not isinstance(x, Value)])
+    return not reach.is_complete or not set(nodes).isdisjoint(reach.found(Value))
 
 
 def backward(output: Any, variables: list[Value], on_values: bool) -> dict[Value, Any]:

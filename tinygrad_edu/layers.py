@@ -9,10 +9,10 @@ from typing import Any
 from .engine import Value, leaf
 from .nn import Inputs, Module
 from .ops import as_values, pick
-from .support.chance import Draws, Seed, generator
 from .support.checks import check_modules, check_number, check_sizes
-from .support.columns import in_trained_order
+from .support.columns import by_name
 from .support.numbers import is_many, one_example
+from .support.rng import Draws, Seed, generator
 
 
 class Sequential(Module):
@@ -23,7 +23,7 @@ class Sequential(Module):
         self.layers = list(layers)
 
     def __call__(self, x: Any) -> Any:
-        x = in_trained_order(x, self) if hasattr(x, "iloc") else x
+        x = by_name(x, self)
         for layer in self.layers:
             x = layer(x)
         return x

@@ -8,10 +8,12 @@ from typing import Any
 
 from .engine import Operand, Value, leaf
 from .ops import as_values, dot
-from .support.chance import Modes, Seed, generator
 from .support.checks import activation_name, check_init, check_length, check_sizes, layer_sizes
-from .support.holdings import find_parameters
+from .support.columns import ReadsRowsByName
+from .support.modes import Modes
 from .support.numbers import one_example
+from .support.parameters import find_parameters
+from .support.rng import Seed, generator
 
 Inputs = Iterable[Operand] | Operand
 Nonlin = bool | str | Callable[[Value], Value]  # True is "relu", and False is "linear"
@@ -29,7 +31,7 @@ ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
 GAINS = {"relu": math.sqrt(2), "leaky_relu": math.sqrt(2), "softplus": math.sqrt(2), "sigmoid": 2}
 
 
-class Module(Modes):
+class Module(Modes, ReadsRowsByName):
     """Anything with parameters. Subclass it, and keep Values and Modules in attributes."""
 
     def parameters(self) -> list[Value]:
@@ -87,7 +89,8 @@ class MLP(Module):
         init: Init = "scaled", seed: Seed = None,
     ):  # fmt: skip
         sizes, rng = layer_sizes(nin, nouts), generator(seed)
-        activation(nonlin)  # a misspelt name is an error even with no hidden layer
+        for given in nonlin, out_nonlin:
+            activation(given)  # a misspelt name is an error at once, even with no hidden layer
         nonlins = [nonlin] * (len(sizes) - 2) + [out_nonlin]
         self.layers = [Layer(sizes[i], sizes[i + 1], f, init, rng) for i, f in enumerate(nonlins)]
 

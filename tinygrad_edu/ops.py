@@ -84,12 +84,8 @@ def choice(op: str, inputs: tuple[Value, ...], taken: Any) -> Value:
     """A node that equals one of its inputs."""
     if not is_plain_number(taken):  # a stand-in, so it is not known yet which
         return node(taken, op, inputs, (taken,) * len(inputs))
-    # A result that was not taken counts as a constant, so that not even a NaN comes back from it.
-    kept = [
-        x if i == taken or not x.inputs else leaf(x.data, "untaken") for i, x in enumerate(inputs)
-    ]
     slopes = [float(i == taken) for i in range(len(inputs))]
-    return node(inputs[int(taken)].data, op, tuple(kept), tuple(slopes))
+    return node(inputs[int(taken)].data, op, inputs, tuple(slopes))
 
 
 def pick(items: Sequence[Any], index: Operand) -> Any:

@@ -1,10 +1,13 @@
 """The lab in a browser, both served and exported."""
 
 import math
+import subprocess
+import sys
 import threading
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -12,6 +15,7 @@ from playwright.sync_api import expect
 
 from tinygrad_edu import MLP
 from tinygrad_edu.cli import main
+from tinygrad_edu.lab.export import FOR_PYODIDE
 from tinygrad_edu.lab.lessons import LESSONS
 from tinygrad_edu.lab.settings import Settings
 
@@ -174,6 +178,52 @@ def test_the_export_names_a_missing_file_and_leaves_the_homework_out(open_lab, s
     finally:
         hidden.rename(wasm)
     assert "pyodide.asm.wasm did not load: the host answered 404" in page.text_content("#outage")
+
+
+RUN_PYTEST = """async ([archives, args]) => {
+    const address = (name) => new URL(`lab-runtime/${name}`, location).href;
+    const { loadPyodide } = await import(address("pyodide.js"));
+    const core = await import(address("pyodide.asm.js"));
+    const lines = [], stdout = (line) => lines.push(line);
+    const python = await loadPyodide(
+        { indexURL: address(""), createPyodideModule: core.default, stdout, stderr: stdout });
+    const extractDir = python.runPython("import site; site.getsitepackages()[0]");
+    for (const name of archives) {
+        const archive = await (await fetch(address(name))).arrayBuffer();
+        python.unpackArchive(archive, "zip", { extractDir });
+    }
+    python.runPython(`import os; os.chdir("${extractDir}")`);
+    return [python.pyimport("pytest").main(python.toPy(args)).valueOf(), lines.join("\\n")];
+}"""
+
+
+def test_the_same_answer_tests_pass_under_pyodide(browser, site, exported):
+    """WebAssembly has no floating-point flags, and rounds in its own way."""
+    runtime, root = site / "lab-runtime", Path(__file__).parents[2]
+    wheels = ["--only-binary", ":all:", *FOR_PYODIDE, "pytest", "hypothesis"]
+    subprocess.run([sys.executable, "-m", "pip", "download", "-qd", runtime, *wheels], check=True)
+    with zipfile.ZipFile(runtime / "tests.zip", "w") as archive:
+        for pattern in "tinygrad_edu/**/*.py", "tests/conftest.py", "tests/vectorize/*.py":
+            for path in root.glob(pattern):
+                archive.write(path, path.relative_to(root))
+    archives = ["numpy.zip", "graphviz.zip", "tests.zip", *(x.name for x in runtime.glob("*.whl"))]
+    args = ["tests/vectorize/test_same_answer.py", "-q", "--capture=sys", "--import-mode=importlib"]
+    with browser.new_page() as page:
+        page.route("**/*.wasm", lambda r: r.fulfill(path=runtime / "pyodide.asm.wasm"))
+        page.goto(f"{exported}lab-runtime/NOTICE.txt")
+        page.evaluate("history.replaceState(null, '', '..')")
+        status, report = page.evaluate(RUN_PYTEST, [archives, [*args, "-p", "no:faulthandler"]])
+    assert status == 0, report
+
+
+@pytest.mark.parametrize(
+    "link", ["data=spirals3&activation=relu&scale=10", "optimizer=Adam&rate=3"]
+)
+def test_extreme_numbers_train_in_the_export_too(open_lab, exported, link):
+    page = open_lab(exported, link)
+    page.click("#play")
+    wait_for_epochs(page, 100)
+    assert page.is_hidden("#outage") and "diverged" not in page.text_content("main")
 
 
 def test_two_tabs_keep_their_own_runs(open_lab, served):

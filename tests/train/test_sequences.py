@@ -10,7 +10,7 @@ from tinygrad_edu.layers import Dropout, Embedding
 from tinygrad_edu.losses import cross_entropy, hinge
 from tinygrad_edu.optim import SGD
 from tinygrad_edu.train import batched, fit, predict, pure
-from tinygrad_edu.vectorize import NotVectorizable, replay
+from tinygrad_edu.vectorize import NotVectorizable, plan_cache
 from tinygrad_edu.viz import explain
 
 rng = np.random.default_rng(0)
@@ -49,7 +49,7 @@ def train(engine):
 
 @pytest.mark.parametrize("most_plans", [64, 2])
 def test_words_of_different_lengths(most_plans, monkeypatch):
-    monkeypatch.setattr(replay, "MOST_PLANS", most_plans)
+    monkeypatch.setattr(plan_cache, "MOST_PLANS", most_plans)
     assert train("vectorized") == pytest.approx(train("scalar"), rel=1e-9)
 
 

@@ -1,6 +1,9 @@
 """No weight silently goes missing, and no column is silently taken for another."""
 
+import contextlib
+import itertools
 import json
+import sys
 
 import numpy as np
 import pandas as pd
@@ -110,7 +113,8 @@ def version_1(path, parameters):
 
 def test_version_1_files_without_the_weights_that_it_missed_still_open(tmp_path):
     (line := Line()).extra = Value(0.0)
-    load(version_1(tmp_path / "m.json", {"extra": 4.0}), line)
+    with pytest.warns(UserWarning, match="no number for 2 of"):
+        load(version_1(tmp_path / "m.json", {"extra": 4.0}), line)
     assert weights(line) == [3.0 * 0.1, 0, 4]
 
 
@@ -123,7 +127,8 @@ def test_version_1_files_with_a_parameters_method_of_ones_own_still_open(tmp_pat
             return self.helper.parameters()
 
     (line := Line()).lister = Lister()
-    load(version_1(tmp_path / "m.json", {"parameters()[0]": 4.0}), line)
+    with pytest.warns(UserWarning, match="no number for 2 of"):
+        load(version_1(tmp_path / "m.json", {"parameters()[0]": 4.0}), line)
     assert weights(line) == [3.0 * 0.1, 0, 4]
 
 
@@ -160,3 +165,68 @@ def test_columns_are_matched_by_name(engine, tmp_path):
 def test_names_are_not_read_as_inputs(x):
     with pytest.raises((ValueError, TypeError), match=r"one example|in order"):
         MLP(2, [1])(x)
+
+
+class HeadOnly(Module):
+    def __init__(self, seed):
+        self.body, self.head = MLP(2, [3, 2], seed=seed), Neuron(2, False, seed=seed)
+
+    def parameters(self):
+        return self.head.parameters()
+
+    def __call__(self, x):
+        return self.head(self.body(x))
+
+
+def test_a_frozen_body_is_saved_with_its_head(tmp_path):
+    save(HeadOnly(0), tmp_path / "m.json")
+    assert load(tmp_path / "m.json", HeadOnly(1))([1, 2]).data == HeadOnly(0)([1, 2]).data
+
+
+def test_a_model_that_cannot_be_named_or_has_no_weights_leaves_the_file(tmp_path):
+    class Key:
+        def __repr__(self):
+            return "key"
+
+    (path := tmp_path / "m.json").write_text("good")
+    (twins := Module()).table = {Key(): Value(1.0), Key(): Value(2.0)}
+    for model, message in (
+        (twins, r"2 weights have the path table\[key\]"),
+        (Module(), "no weights"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            save(model, path)
+    assert path.read_text() == "good"
+
+
+def test_version_1_files_of_a_class_that_is_no_module_open(tmp_path):
+    class Plain:
+        def __init__(self):
+            self.b, self.w = Value(0.0), [Value(0.0)]
+
+        def parameters(self):
+            return [*self.w, self.b]
+
+    path = version_1(tmp_path / "m.json", {"parameters()[0]": 4.0, "parameters()[1]": 5.0})
+    assert weights(load(path, Plain())) == [4, 5]
+
+
+def test_ctrl_c_at_any_line_of_parameters_does_no_harm():
+    model, countdown = Line(), 0
+
+    def tracer(frame, event, _):
+        nonlocal countdown
+        countdown -= event == "line"
+        if countdown == 0:
+            raise KeyboardInterrupt
+        return tracer
+
+    for lines in itertools.count(1):
+        countdown = lines
+        with contextlib.suppress(KeyboardInterrupt):
+            sys.settrace(tracer)
+            model.parameters()
+            sys.settrace(None)
+        assert len(model.parameters()) == 2
+        if countdown > 0:
+            break

@@ -18,7 +18,7 @@ from tinygrad_edu.functional import grad
 from tinygrad_edu.layers import Sequential
 from tinygrad_edu.losses import hinge
 from tinygrad_edu.optim import SGD, Adam
-from tinygrad_edu.support import pace
+from tinygrad_edu.support import slow_warning
 from tinygrad_edu.train import SlowWarning, fit, predict, pure, trainer
 
 
@@ -203,7 +203,7 @@ def test_a_bug_of_ours_is_not_hidden(monkeypatch):
     ],
 )
 def test_a_long_wait_is_announced_once_with_the_cure(job, monkeypatch):
-    monkeypatch.setattr(pace, "LONG", 1e-4)
+    monkeypatch.setattr(slow_warning, "LONG", 1e-4)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         job()
@@ -221,7 +221,7 @@ def test_the_warning_comes_at_the_start():
 @pytest.mark.filterwarnings("error")
 def test_no_warning_for_a_short_run_or_for_an_engine_that_was_asked_for(monkeypatch):
     assert engine_for(mlp(abs)) == "scalar"
-    monkeypatch.setattr(pace, "LONG", 0)
+    monkeypatch.setattr(slow_warning, "LONG", 0)
     assert engine_for(mlp(abs), engine="scalar") == "scalar"
 
 
@@ -236,7 +236,7 @@ class Line(Module):
 
 def test_ctrl_c_at_any_line_leaves_a_whole_model():
     """A trace function raises it, at each line in turn of the code that touches parameters."""
-    watched = "trace.py", "trainer.py", "loop.py", "interrupts.py", "watcher.py"
+    watched = "trace.py", "trainer.py", "loop.py", "interrupts.py", "weights.py", "guards.py"
 
     def run(countdown):
         def tracer(frame, event, _):
@@ -258,7 +258,7 @@ def test_ctrl_c_at_any_line_leaves_a_whole_model():
         finally:
             sys.settrace(None)
         assert all(type(p.data) is type(p.grad) is float for p in model.w)
-        assert np.geterr()["over"] == "warn" and model.training
+        assert np.geterr()["over"] == "warn" and not hasattr(Value, "data")
         return countdown, tuple(p.data for p in model.w)
 
     lines = -1 - run(-1)[0]

@@ -69,7 +69,8 @@ def test_random_tangles(columns, seed, batch):
     for engine in "scalar", "vectorized":
         model = Tangle(seed)
         options = {"optimizer": SGD(model.p, 1e-3), "epochs": 1, "batch_size": batch}
-        history = fit(model, rows, rows[:, 0], loss=lambda z, y: z * y, engine=engine, **options)
+        options["loss"] = lambda z, y, last=model.p[-1]: z * y + last  # z may have no parameter
+        history = fit(model, rows, rows[:, 0], engine=engine, **options)
         results.append([*history.loss, *(p.grad for p in model.p), *(p.data for p in model.p)])
     assert results[1] == pytest.approx(results[0], rel=1e-9, abs=1e-9) and history.redone == 0
 

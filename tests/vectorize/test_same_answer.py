@@ -448,14 +448,19 @@ def test_the_plan_reads_as_matrix_form():
 
 
 def test_memory_follows_the_batch_and_not_the_data():
-    model, rows = MLP(20, [200, 1], seed=0), np.ones((100_000, 20), np.float32)
-    labels = np.ones(len(rows))
-    tracemalloc.start()
-    predict(model, rows)
-    fit(model, rows, labels, loss=hinge, epochs=1, batch_size=200, validation=(rows, labels))
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < 12e6  # the hidden layer for all rows at once would be 160 MB
+    def peak(count):
+        model, rows = MLP(20, [200, 1], seed=0), np.ones((count, 20), np.float32)
+        labels = np.ones(count)
+        tracemalloc.start()
+        predict(model, rows)
+        fit(model, rows, labels, loss=hinge, epochs=1, batch_size=200, validation=(rows, labels))
+        _, size = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return size
+
+    peak(200)  # so that no import is measured
+    # A row of X has 80 bytes, and its hidden layer would have 1,600.
+    assert (peak(100_000) - peak(1000)) / 99_000 < 60
 
 
 def test_the_code_shows_the_backward_pass_as_matrices():

@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..support.columns import Names, column_names, trained_names
-from ..support.tables import Array, as_labels, as_table, check_labels, check_lengths, flattened
+from ..support.columns import Names, check_paired, column_names, trained_names
+from ..support.tables import (
+    Array,
+    as_labels,
+    as_table,
+    check_labels,
+    check_lengths,
+    flattened,
+    ignoring_flags,
+)
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -39,11 +47,13 @@ class Estimator:
         if names := column_names(X):
             fresh.feature_names_in_ = np.array(names, dtype=object)
         fresh.target_names_ = column_names(y)
+        check_paired(X, y)
         X, y = as_matrix(X), as_labels(y)
         check_lengths(X, y)
         if self.classifies(y):
             fresh.classes_, y = as_signs(y)
-        fresh.learn(X, as_table(y, "y").astype(float))
+        with ignoring_flags():
+            fresh.learn(X, as_table(y, "y").astype(float))
         fresh.n_features_in_ = X.shape[1]
         unlearnt = {name: item for name, item in vars(self).items() if not name.endswith("_")}
         self.__dict__ = unlearnt | vars(fresh)
@@ -59,7 +69,8 @@ class Estimator:
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        return self.scores(X)
+        with ignoring_flags():
+            return self.scores(X)
 
     def predict(self, X: Any) -> Array:
         scores = self.decision_function(X)
@@ -67,6 +78,7 @@ class Estimator:
 
     def score(self, X: Any, y: Any) -> float:
         """Accuracy for a classifier, R² for a regressor."""
+        check_paired(X, y)
         predicted = self.predict(X)
         y = as_labels(y, self.target_names_ if predicted.ndim > 1 else None)
         check_lengths(predicted, y)

@@ -25,7 +25,7 @@ class GradientBoosting(Boosting):
 
     step  a fixed α, or None for a line search
     task  "classification" (the loss sees -1 and +1), "regression", or "auto" to go by the loss
-          and, for a loss of your own, by whether y has exactly two values
+          or, for a loss of your own, by y: text, bools and ±1 are classes
     """
 
     loss: Loss = losses.squared_error
@@ -46,7 +46,15 @@ class GradientBoosting(Boosting):
             return True
         if self.loss in (losses.squared_error, losses.absolute_error):
             return False
-        return rewards_margin(self.loss) if y is None else len(np.unique(y)) == 2
+        if y is None:
+            return rewards_margin(self.loss)
+        labels = np.unique(y).tolist()
+        if len(labels) == 2 and labels != [-1, 1] and not rewards_margin(self.loss):
+            raise ValueError(
+                f"y has just the two values {labels[0]} and {labels[1]}. Should your loss see them "
+                'as -1 and +1, or as they are? Pass task="classification" or task="regression"'
+            )
+        return len(labels) == 2
 
     def learn(self, X: Array, y: Array) -> None:
         if not callable(self.loss):

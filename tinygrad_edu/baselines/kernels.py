@@ -29,18 +29,17 @@ class KernelMethod(Estimator):
     degree: int = 3
     coef0: float = 1.0
 
+    @np.errstate(all="ignore")  # trouble is found in the result
     def kernel_matrix(self, A: Array, B: Array) -> Array:
         """k(a, b) for each row a of A and each row b of B."""
-        try:
-            with np.errstate(over="raise"):
-                if self.kernel == "rbf":
-                    return rbf(A, B, self.gamma)
-                K: Array = A @ B.T
-                if self.kernel == "linear":
-                    return K
-                return (self.gamma * K + self.coef0) ** self.degree
-        except FloatingPointError:
-            raise ValueError("the kernel overflows; scale X, or lower gamma or degree") from None
+        if self.kernel == "rbf":
+            finite(np.square(A).sum() + np.square(B).sum())  # exp(-inf) would hide an overflow
+            K = rbf(A, B, self.gamma)
+        elif self.kernel == "linear":
+            K = A @ B.T
+        else:
+            K = (self.gamma * (A @ B.T) + self.coef0) ** self.degree
+        return finite(K)
 
     def training_matrix(self, X: Array) -> Array:
         if self.kernel not in KERNELS:
@@ -57,6 +56,12 @@ class KernelMethod(Estimator):
 
     def expansion(self, X: Array, points: Array, weights: Array) -> Array:
         return np.concatenate([self.kernel_matrix(rows, points) @ weights for rows in blocks_of(X)])
+
+
+def finite(numbers: Array) -> Array:
+    if not math.isfinite(numbers.sum()):
+        raise ValueError("the kernel overflows; scale X, or lower gamma or degree")
+    return numbers
 
 
 def blocks_of(X: Array, size: int = BLOCK) -> list[Array]:
@@ -149,7 +154,8 @@ class KernelRidge(KernelMethod):
     def scores(self, X: Array) -> Array:
         if self.coef_ is None:
             return self.expansion(X, self.X_fit_, self.dual_coef_)
-        return np.concatenate([self.features(block) @ self.coef_ for block in blocks_of(X, 4096)])
+        blocks = blocks_of(X, 4096)
+        return finite(np.concatenate([self.features(block) @ self.coef_ for block in blocks]))
 
 
 @dataclass(eq=False)

@@ -2,43 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ..engine import Value
 from ..graph.gradients import gradients
-from ..support.examples import Block
-from ..support.pace import Pace
+from ..support.examples import Examples
 from ..support.tables import Array
-from ..train.step import Loss, checked_loss, loss_of
+from ..train.evaluator import Evaluator
+from ..train.step import Loss, loss_of
+from ..train.tasks import Task
 from ..vectorize.plan import Run
-from ..vectorize.purity import examine
-from ..vectorize.replay import Replay
 
 
-class LossSlopes(Replay):
+class Slopes(Task):
+    """Two rows: ℓ(ŷᵢ, yᵢ) and ∂ℓ/∂ŷᵢ for each example."""
+
     learns = "x"
 
-    def __init__(self, loss: Loss, y: Array, calls: int) -> None:
-        super().__init__(loss_of(Value, loss), [], "auto", examine(loss))
-        self.loss, self.y, self.rows, self.pace = loss, y, np.arange(len(y)), Pace(calls * len(y))
-        self.prepare(self.block(np.linspace(-0.7, 0.3, len(y))))
+    def __init__(self, loss: Loss) -> None:
+        super().__init__("slopes", loss_of(self.as_output, loss))
 
-    def block(self, scores: Array) -> Block:
-        return Block(self.rows, (scores, self.y), ("scores", "y"))
+    def as_output(self, score: float) -> Value:
+        self.output = Value(score)
+        return self.output
+
+    def on_arrays(self, runs: Iterator[Run], count: int, values: list[Value]) -> Array:
+        return np.hstack([np.stack([r.outputs[:, 0], r.gradient * len(r.outputs)]) for r in runs])
+
+    def on_scalars(self, results: Iterator[Any], values: list[Value]) -> Array:
+        return np.array([(loss.data, gradients(loss).get(self.output, 0.0)) for loss in results]).T
+
+
+class LossSlopes:
+    """A loss for fixed targets, to be evaluated about `calls` times."""
+
+    def __init__(self, loss: Loss, y: Array, calls: int) -> None:
+        self.evaluator, self.task = Evaluator(loss), Slopes(loss)
+        self.evaluator.pace.total = calls * len(y)
+        self.scores = np.linspace(-0.7, 0.3, len(y))  # the examples read this very array
+        self.examples = Examples({"scores": self.scores, "y": y})
+        self.evaluator.prepare(self.task, self.examples)
 
     def at(self, scores: Array) -> Array:
         """Two rows: ℓ(ŷᵢ, yᵢ) and ∂ℓ/∂ŷᵢ for each example."""
-        return self(self.block(scores))
-
-    def on_arrays(self, runs: Iterator[Run], count: int) -> Array:
-        return np.hstack([np.stack([r.outputs[:, 0], r.gradient * len(r.outputs)]) for r in runs])
-
-    def on_scalars(self, examples: Iterable[list[Any]]) -> Array:
-        def one(score: float, target: Any) -> tuple[float, float]:
-            loss = checked_loss(self.loss(output := Value(score), target))
-            return loss.data, gradients(loss).get(output, 0.0)
-
-        return np.array([one(*example) for example in examples]).T
+        self.scores[:] = scores
+        return self.evaluator.evaluate(self.task, self.examples)[0]

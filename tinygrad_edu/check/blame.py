@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..engine import Value, topological_order
 from ..graph.gradients import handed_back, has_closure, local_derivatives
+from ..support.choices import without_untaken
 from ..support.spelling import spell
 from .differences import Estimate, estimate, is_elementary, rounding_in
 
@@ -27,14 +28,14 @@ def blame(root: Value, probes: list[Value], moved: Value, step: float) -> Findin
     if any(shape(order) != shape(other) for other in others):
         return Finding(False, "a branch changes between the probes, so there may be a kink")
     slopes: dict[Value, Estimate] = {}
-    kink = None
+    taken, kink = set(without_untaken(order)), None
     for node, *twins in zip(order, *others, strict=True):
         if node is moved:
             slopes[node] = Estimate(1.0, 0.0, 0.0, step)
             continue
         rounding = max(map(rounding_in, (node, twins[0], twins[-1])))
         own = slopes[node] = estimate(node.data, [twin.data for twin in twins], step, rounding)
-        if node.role == "untaken":  # it moves with the input, but nothing depends on it
+        if node not in taken:  # it moves with the input, but nothing depends on it
             continue
         if not node.inputs and own.slope:
             reason = f"the number {node.data:g} depends on the input but was cut from the graph"

@@ -12,9 +12,10 @@ from ..graph.foreign import is_foreign, only_ours
 from ..graph.gradients import backpropagate, gradients, local_derivatives
 from ..graph.names import parameter_names
 from ..ops import as_values
-from ..support.chance import rewound
 from ..support.console import for_console
 from ..support.numbers import one_example
+from ..support.reach import Reach
+from ..support.rng import Draws, rewound
 from .blame import Finding, blame
 from .differences import EPSILON, OFFSETS, Estimate, estimate, rounding_in, steps_for
 
@@ -97,18 +98,27 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
 def gradcheck_model(model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value]) -> Report:
     """Check the gradient of the mean loss on (X, y) with respect to every parameter."""
     from ..support.examples import examples_for  # NumPy is slow to import, and only this needs it
+    from ..train.step import loss_of
 
     data = examples_for(model, X, y)
-    examples = [example for block in data.blocks for example in block.examples()]
-    return gradcheck(lambda: sum(loss(model(x), t) for x, t in examples) / len(examples), model)
+    example_loss = loss_of(model, loss)
+
+    def mean_loss() -> Any:
+        return sum(x for block in data.blocks for x in block.each(example_loss)) / data.count
+
+    return gradcheck(mean_loss, model)
 
 
 def check_leaves(f: Callable[[], Any], names: dict[Value, str]) -> Report:
     if not names:
         raise ValueError("there are no inputs to check")
 
+    streams = Reach(f).found(Draws)
+    for draws in streams:
+        draws.seeded()
+
     def evaluate() -> Value:
-        with rewound():  # so that dropout drops the same units every time
+        with rewound(streams):  # so that dropout drops the same units every time
             result = f()
         if is_foreign(result):
             raise only_ours(result, "gradcheck")

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..engine import Value
-from ..support.holdings import Held, walk
+from ..support.parameters import Held, walk
 
 
 def role(node: Value) -> str:
     """One of "input", "parameter" and "constant" for a leaf; "result" for any other node."""
-    return "result" if node.inputs else "constant" if node.role == "untaken" else node.role
+    return "result" if node.inputs else node.role
 
 
 def parameter_names(model: Any) -> dict[Value, str]:

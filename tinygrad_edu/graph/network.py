@@ -53,13 +53,19 @@ def name_of_activation(neuron: Neuron) -> str:
     return activation_name(neuron.nonlin, ACTIVATIONS)
 
 
-def check_untied(model: Any) -> None:
-    slots: list[Value] = []
+def weights_of(model: Any) -> list[Value]:
+    """Stage by stage, whatever its `parameters()` says. A shared weight comes more than once."""
+    weights: list[Value] = []
     for stage in stages_of(model):
         if isinstance(stage, list):
-            slots += parameters_of(stage)
+            weights += parameters_of(stage)
         elif isinstance(stage, Embedding):
-            slots += [p for row in stage.rows for p in row]
+            weights += [p for row in stage.rows for p in row]
+    return weights
+
+
+def check_untied(model: Any) -> None:
+    slots = weights_of(model)
     if len(set(slots)) < len(slots):
         raise ValueError(
             "the network shares a weight between neurons, which cannot be carried over"

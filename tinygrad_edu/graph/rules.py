@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 from .. import losses, ops
 from ..engine import Value, as_value
+from ..support.maths import EXP_OVERFLOWS
 from ..support.numbers import data_of
 from ..support.standin import ARITHMETIC, COMPARISONS, StandIn
 from .gradients import has_closure
@@ -119,7 +121,7 @@ class Lifted(StandIn):
             return Lifted(HELPERS[op](*xs))
         return Lifted(RULES[op].apply(as_value(xs[0]), *xs[1:]))
 
-    def require(self, allowed: range, complaint: str) -> None:
+    def require(self, allowed: range) -> None:
         """The label was checked when its node was made."""
 
 
@@ -130,8 +132,9 @@ def lowered(x: Any) -> Any:
 TESTS = {sign: getattr(operator, name) for name, sign in COMPARISONS.items()}
 
 
-def minimum(a: Any, b: Any) -> Value:
-    return -ops.maximum(-a, -b)
+def exp_or_inf(x: Value) -> Any:
+    overflows = x > EXP_OVERFLOWS
+    return ops.where(overflows, math.inf, ops.where(overflows, 0.0, x).exp())
 
 
 def sign_of(x: Value) -> float:
@@ -141,6 +144,6 @@ def sign_of(x: Value) -> float:
 HELPERS: dict[str, Any] = {
     "where": ops.where,
     "maximum": ops.maximum,
-    "minimum": minimum,
+    "exp_or_inf": exp_or_inf,
     "sign": sign_of,
 }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -14,12 +13,10 @@ from ..engine import Value
 from ..graph.flatness import flat_slope
 from ..graph.network import layers_of
 from ..nn import activation
-from ..support.examples import Block, Examples
-from ..support.tables import Array
+from ..support.examples import Examples
+from ..support.tables import Array, ignoring_flags
 from ..train.step import loss_of
-from ..vectorize.purity import Verdict
-from ..vectorize.replay import Replay
-from ..vectorize.uses import Gradient, Outputs
+from ..train.tasks import Gradient, Outputs, Task
 from ..viz.graphs.network import MOST_NEURONS
 from ..viz.pages import frames
 from ..viz.style import number
@@ -42,17 +39,18 @@ class Pictures:
         self.edges = [place[w] for w in frames.shown_weights(self.layers)]
         self.by_layer = [[place[w] for n in layer for w in n.w] for layer in self.layers]
 
-        def with_grid(rows: Array, steps: int) -> Block:
+        def with_grid(rows: Array, steps: int) -> Examples:
             grid = problem.inputs(region.grid(steps, run.network))
-            return Examples({"X": np.vstack([rows, grid])}).blocks[0]
-
-        def replay(kind: type[Replay], function: Callable[..., Any]) -> Replay:
-            return kind(function, run.parameters, "vectorized", Verdict())
+            return Examples({"X": np.vstack([rows, grid])})
 
         self.plane = with_grid(problem.X, self.camera.steps)
         self.maps = with_grid(problem.X[problem.train], frames.MAP)
-        self.outputs, self.insides = replay(Outputs, run.network), replay(Outputs, self.responses)
-        self.gradient = replay(Gradient, loss_of(run.network, run.loss))
+        self.outputs = Outputs("outputs", run.network)
+        self.insides = Outputs("insides", self.responses)
+        self.gradient = Gradient("gradient with no dropout", loss_of(run.network, run.loss))
+
+    def evaluate(self, task: Task, examples: Examples) -> Array:
+        return self.run.trainer.evaluate(task, examples)[0]
 
     def responses(self, x: Any) -> list[Any]:
         """The shown neurons' outputs, and then the sum inside each hidden one that has a bend."""
@@ -80,11 +78,11 @@ class Pictures:
             "hasDiverged": run.has_diverged,
             "weight": {"data": number(run.parameters[weight].data), "grad": "overflows"},
         }
-        with np.errstate(all="ignore"):
+        with ignoring_flags():
             with suppress(FloatingPointError):
-                found |= self.scored(at_present(self.outputs, self.plane))
+                found |= self.scored(self.evaluate(self.outputs, self.plane))
             with suppress(FloatingPointError):
-                found |= self.neurons(at_present(self.insides, self.maps))
+                found |= self.neurons(self.evaluate(self.insides, self.maps))
             with suppress(FloatingPointError):
                 grads, sizes = self.gradients()
                 found |= self.flow(sizes)
@@ -93,10 +91,9 @@ class Pictures:
 
     def worst_row(self) -> int:
         """The training row with the highest loss."""
-        run, train = self.run, self.run.problem.train
-        losses = Outputs(self.gradient.function, run.parameters, "vectorized", Verdict())
+        trainer, train = self.run.trainer, self.run.problem.train
         try:
-            return int(train[at_present(losses, run.trainer.data.blocks[0]).argmax()])
+            return int(train[self.evaluate(trainer.losses, trainer.data).argmax()])
         except FloatingPointError:
             raise OverflowError("the loss overflows, so no point is the worst") from None
 
@@ -127,8 +124,8 @@ class Pictures:
         """
         rows, count = self.run.trainer.data.blocks[0], self.run.trainer.data.count
         batch = max(self.run.stages[-1].settings.batch or count, math.ceil(count / MOST_BATCHES))
-        self.gradient.read_parameters()
-        sums = np.array([self.gradient.arrays(part)[:-1] for part in rows.chunks(batch)]) / count
+        batches = Examples.of(*rows.chunks(batch))
+        sums = np.array(self.run.trainer.evaluate(self.gradient, batches))[:, :-1] / count
         return sums.sum(axis=0), np.abs(sums).sum(axis=0)
 
     def flow(self, sizes: Array) -> dict[str, Any]:
@@ -143,8 +140,3 @@ class Pictures:
 
 def on_log_scale(sizes: Array, decades: int) -> str:
     return frames.signed((1 + np.log10(sizes / (sizes.max() or 1)) / decades).clip(0, 1))
-
-
-def at_present(replay: Replay, block: Block) -> Array:
-    replay.read_parameters()
-    return replay.arrays(block)

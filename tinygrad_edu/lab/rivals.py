@@ -37,7 +37,7 @@ class Rivals:
         targets = np.where(y[:, None] == np.arange(outputs), 1.0, -1.0) if outputs > 1 else y
         ridge = KernelRidge("rbf", gamma, RIDGE).fit(X, targets)
         rows = f", on {KERNEL_ROWS} of the rows" * (len(self.X) > KERNEL_ROWS)
-        found = self.pictures.scored(ridge.predict(self.pictures.plane.tables[0]))
+        found = self.pictures.scored(ridge.predict(self.pictures.plane.blocks[0].tables[0]))
         return found | {"text": f"exp(−γ‖a − b‖²), with a ridge of {RIDGE}{rows}"}
 
     @cached_property
@@ -49,7 +49,7 @@ class Rivals:
             return {"text": "AdaBoost needs training points of exactly two classes."}
         whole, partial = self.boosted, copy.copy(self.boosted)
         partial.stumps_, partial.alphas_ = whole.stumps_[:wanted], whole.alphas_[:wanted]
-        found = self.pictures.scored(partial.scores(self.pictures.plane.tables[0]))
+        found = self.pictures.scored(partial.scores(self.pictures.plane.blocks[0].tables[0]))
         if wanted > len(whole.stumps_):
             return found | {
                 "text": f"It stopped at round {len(whole.stumps_)}: {whole.stop_reason_}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,9 @@ from ..layers import Dropout, Sequential
 from ..nn import MLP
 from ..optim import Optimizer
 from ..support.examples import Examples
-from ..support.numbers import assign
-from ..train.step import Descent
+from ..support.tables import ignoring_flags
 from ..train.trainer import Trainer
-from ..vectorize.replay import strictly
+from ..train.weights import Snapshot
 from ..viz.pages.frames import CURVE_BUCKETS, Curve, blow_up, thinned
 from .problem import Problem
 from .settings import OPTIMIZERS, Settings
@@ -36,7 +35,7 @@ class Stage(NamedTuple):
 
 
 class Run:
-    """The Values hold the weights after the last whole epoch. The trainer may be into the next."""
+    """Between calls, the Values hold the weights after the last whole epoch."""
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
         self.problem, self.epoch, self.has_diverged = problem, 0, False
@@ -53,13 +52,15 @@ class Run:
         pairs = [part for pair in zip(hidden, self.dropouts, strict=False) for part in pair]
         model = Sequential(*pairs, last) if pairs else self.network
 
-        self.descent = Descent(model, self.loss, self.new_optimizer(settings))
-        self.every_row = Examples({"X": problem.X, "y": problem.y}).blocks[0]
+        self.every_row = Examples({"X": problem.X, "y": problem.y})
         training = Examples({"X": problem.X[problem.train], "y": problem.y[problem.train]})
-        self.trainer = Trainer(self.descent, training, None, "vectorized", epochs=0)
+        optimizer = self.new_optimizer(settings)
+        self.trainer = Trainer(model, self.loss, optimizer, training, "vectorized")
+        self.trainer.redoes = False  # the scalar engine would hold the page up
         self.stages = [Stage(0, settings, {})]
         self.curves: list[Curve] = [[] for _ in problem.parts]
         self.steps = self.stage_steps()
+        self.ahead: Snapshot | None = None  # how far into the next epoch the steps have come
         self.settle(self.measure())
         self.first_loss = self.losses[0]
 
@@ -71,13 +72,16 @@ class Run:
         """Up to so many more epochs, for no longer than this."""
         goal, deadline = self.epoch + epochs, time.perf_counter() + seconds
         has_diverged = False
+        if self.ahead:
+            self.trainer.restore(self.ahead)
         try:
-            with strictly():
+            with ignoring_flags():
                 while self.epoch < goal and time.perf_counter() < deadline:
                     next(self.steps)
         except FloatingPointError:
             has_diverged = True
-        assign(self.parameters, self.theta.tolist())
+        self.ahead = self.trainer.snapshot()
+        self.trainer.restore(self.settled)
         if has_diverged:
             self.change(self.stages[-1].settings, {})
         self.has_diverged = has_diverged
@@ -97,17 +101,15 @@ class Run:
     def measure(self) -> list[float]:
         """The mean loss at the trainer's weights, with nothing dropped out."""
         try:
-            with strictly():
-                each = self.trainer.watcher.validation.arrays(self.every_row)
-                return [float(each[rows].sum() / len(rows)) for rows in self.problem.parts]
+            (each,) = self.trainer.evaluate(self.trainer.losses, self.every_row)
         except FloatingPointError:
             return [math.inf] * len(self.curves)
+        with ignoring_flags():
+            return [float(each[rows].sum() / len(rows)) for rows in self.problem.parts]
 
     def settle(self, found: list[float]) -> None:
         """Keep all that is needed to come back to this moment."""
-        assert self.trainer.current is not None
-        self.theta, self.state, _ = self.trainer.current
-        self.streams: list[Any] = [x.draws.rng.bit_generator.state for x in self.dropouts]
+        self.settled = self.trainer.snapshot()
         self.losses = found
         for curve, loss in zip(self.curves, found, strict=True):
             curve += [(self.epoch, loss)] if math.isfinite(loss) else []
@@ -116,18 +118,15 @@ class Run:
 
     def change(self, settings: Settings, edits: dict[int, float]) -> None:
         """Start a new stage from the last whole epoch."""
-        optimizer = self.descent.optimizer
-        optimizer.lr, optimizer.weight_decay = settings.rate, settings.decay
-        optimizer.state = self.state
+        self.trainer.hand_over()
         if settings.optimizer != self.stages[-1].settings.optimizer:
-            self.descent.optimizer = self.new_optimizer(settings)
-        for dropout, state in zip(self.dropouts, self.streams, strict=True):
-            dropout.draws.rng.bit_generator.state = state
+            self.trainer.optimizer = self.new_optimizer(settings)
+        optimizer = self.trainer.optimizer
+        optimizer.lr, optimizer.weight_decay = settings.rate, settings.decay
         for i, data in edits.items():
             self.parameters[i].data = data
         self.stages.append(Stage(self.epoch, settings, edits))
-        self.trainer.current, self.steps, self.has_diverged = None, self.stage_steps(), False
-        self.trainer.take_over()
+        self.ahead, self.steps, self.has_diverged = None, self.stage_steps(), False
         self.settle(self.measure())
 
     @property

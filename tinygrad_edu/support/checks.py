@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Sequence, Sized
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -59,17 +60,23 @@ def check_some(items: Sized) -> None:
         raise ValueError("expected at least one number, got none")
 
 
+class OutOfRange(ValueError):
+    """A label or an index in the data is not one of those allowed."""
+
+    table = 0  # where it is: 0 for X, and -1 for y
+
+
 def require(number: Any, allowed: range, complaint: str) -> None:
     """A label or an index must be allowed. `complaint` has a {} for the one that is not."""
     label = data_of(number)
     if isinstance(label, StandIn):
-        label.require(allowed, complaint)
+        label.require(allowed)
     elif is_plain_number(label) and float(label).is_integer():
         if int(float(label)) not in allowed:
-            raise ValueError(complaint.format(int(float(label))))
+            raise OutOfRange(complaint.format(int(float(label))))
     else:
         hint = "; for one-hot rows use y.argmax(axis=1)" if is_many(label) else ""
-        raise ValueError(complaint.format(f"{label!r:.60}") + hint)
+        raise OutOfRange(complaint.format(f"{label!r:.60}") + hint)
 
 
 # Networks
@@ -87,6 +94,8 @@ def layer_sizes(nin: int, nouts: Any) -> list[int]:
     sizes = [nin, *nouts] if isinstance(nouts, Iterable) else []
     if len(sizes) < 2:
         raise ValueError(f"nouts: expected layer sizes such as [16, 1], got {nouts!r}")
+    for inputs, outputs in pairwise(sizes):  # all of them, before any layer is built
+        check_sizes(inputs, outputs)
     return sizes
 
 

@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import wraps
+from types import FunctionType
 from typing import Any
+
+from .files import is_our_file
+from .notes import notes_of
+from .reach import Reach
 
 Names = Sequence[str] | None
 
@@ -15,7 +21,31 @@ def column_names(table: Any) -> list[str] | None:
 
 
 def trained_names(model: Any) -> Names:
+    """The columns of X that this very model was trained on."""
     return getattr(model, "feature_names_in_", None)  # as scikit-learn calls them
+
+
+def trained_targets(model: Any) -> Names:
+    """The columns of y that it was trained on, if there were several."""
+    return getattr(model, "target_names_", None)
+
+
+def input_names(model: Any, given: Names) -> Names:
+    """The order in which the model takes the given columns, if it has one.
+
+    One with no names of its own goes by a model inside it that was trained on just these columns.
+    """
+    if given is None or model is None or trained_names(model) is not None:
+        return trained_names(model)
+    inside = (thing for _, thing in Reach(model).holders if isinstance(thing, ReadsRowsByName))
+    orders = {tuple(names) for module in inside if (names := trained_names(module))}
+    fitting = [order for order in orders if set(order) == set(given)]
+    if len(fitting) > 1:
+        raise ValueError(
+            f"this model holds some that were trained on the columns {listed(given)} in different "
+            "orders, so names cannot say which order it takes. Pass the table's .to_numpy()"
+        )
+    return fitting[0] if fitting else None
 
 
 def positions(given: Names, wanted: Names, what: str) -> list[int] | None:
@@ -39,18 +69,46 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join([*(repr(str(name)) for name in names[:6]), *["..."] * (len(names) > 6)])
 
 
-def in_trained_order(row: Any, model: Any) -> list[Any]:
-    """One example as a list. A row of a DataFrame goes by its names."""
-    items = list(row)
-    names = [str(name) for name in row.index] if hasattr(row, "iloc") else None
-    order = positions(names, trained_names(model), "the row")
-    return [items[i] for i in order] if order else items
+def by_name(row: Any, model: Any) -> Any:
+    """A row of a DataFrame in the order that the model takes. Anything else stays as it is."""
+    if not hasattr(row, "iloc") or row.ndim != 1:
+        return row
+    names = [str(name) for name in row.index]
+    order = positions(names, input_names(model, names), "the row")
+    return row.iloc[order] if order else row
 
 
-def remember_names(model: Any, table: Any) -> None:
-    if (
-        trained_names(model) is None
-        and (names := column_names(table))
-        and hasattr(model, "__dict__")
-    ):
-        model.feature_names_in_ = tuple(names)
+class ReadsRowsByName:
+    """A Module of the user's gets a DataFrame's row in the trained order, as ours do."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        call = vars(cls).get("__call__")
+        if not isinstance(call, FunctionType) or is_our_file(call.__code__.co_filename):
+            return
+
+        @wraps(call)
+        def with_row_by_name(self: Any, /, *args: Any, **named: Any) -> Any:
+            return call(self, *(by_name(x, self) for x in args[:1]), *args[1:], **named)
+
+        cls.__call__ = with_row_by_name  # type: ignore[method-assign]
+
+
+def remember_names(model: Any, X: Any, y: Any) -> None:
+    """Keep the column names that the model is being trained on, unless it has some."""
+    notes = notes_of(model)
+    if trained_names(model) is None and (names := column_names(X)):
+        notes["feature_names_in_"] = tuple(input_names(model, names) or names)
+    if trained_targets(model) is None and len(targets := column_names(y) or []) > 1:
+        notes["target_names_"] = tuple(targets)
+
+
+def check_paired(X: Any, y: Any, prefix: str = "") -> None:
+    """Rows are paired by position. Refuse two pandas tables whose indexes pair them otherwise."""
+    if not hasattr(X, "iloc") or not hasattr(y, "iloc") or X.index.equals(y.index):
+        return
+    if X.index.is_unique and len(X) == len(y) and X.index.isin(y.index).all():
+        raise ValueError(
+            f"{prefix}X and {prefix}y have the same index in different orders. To pair their rows "
+            "by index, pass y.loc[X.index]; to pair them by position, y.to_numpy()"
+        )

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .columns import Names, trained_names
+from .checks import OutOfRange
+from .columns import Names, check_paired, column_names, input_names, trained_targets
 from .numbers import is_many
 from .tables import Array, Ragged, as_table, check_lengths, flattened
+
+T = TypeVar("T")
 
 
 class Block(NamedTuple):
@@ -26,25 +29,34 @@ class Block(NamedTuple):
         """For each table, the shape of a row and the kind of number in it."""
         return tuple((t.shape[1:], float if t.dtype.kind == "f" else int) for t in self.tables)
 
+    @property
+    def shapes(self) -> tuple[tuple[int, ...], ...]:
+        """For each table, the shape of a row."""
+        return tuple(table.shape[1:] for table in self.tables)
+
     def part(self, places: Any) -> Block:
         return Block(self.rows[places], tuple(table[places] for table in self.tables), self.names)
 
     def chunks(self, size: int) -> Iterator[Block]:
         return (self.part(slice(start, start + size)) for start in range(0, len(self.rows), size))
 
-    def examples(self) -> Iterator[list[Any]]:
-        """Each as a model gets it, in lists and plain numbers."""
-        return ([table[i].tolist() for table in self.tables] for i in range(len(self.rows)))
+    def example(self, place: int) -> list[Any]:
+        """Its x and perhaps its target, in lists and plain numbers."""
+        return [table[place].tolist() for table in self.tables]
 
-    @contextmanager
-    def naming(self, place: int, table: int) -> Iterator[None]:
-        try:
-            yield
-        except ValueError as error:
-            raise ValueError(f"{self.names[table]}, row {self.rows[place]}: {error}") from None
+    def each(self, function: Callable[..., T]) -> Iterator[T]:
+        """Call it on each example. A bad index or label names its row."""
+        for place, row in enumerate(self.rows):
+            try:
+                result = function(*self.example(place))
+            except OutOfRange as error:
+                raise OutOfRange(f"{self.names[error.table]}, row {row}: {error}") from None
+            yield result
 
 
 class Examples:
+    """A data set that has been checked."""
+
     def __init__(
         self, tables: dict[str, Any], columns: Sequence[Names] = (None, None), flattens: bool = True
     ) -> None:
@@ -56,7 +68,9 @@ class Examples:
         given = [list(t) if isinstance(t, Iterator) else t for t in tables.values()]
         read = [*map(table_or_rows, given, names, columns)]
         if len(read) > 1:
-            check_lengths(read[0], read[1], names[0].removesuffix("X"))
+            prefix = names[0].removesuffix("X")
+            check_lengths(read[0], read[1], prefix)
+            check_paired(given[0], given[1], prefix)
             if flattens and not any(isinstance(table, list) for table in read):
                 read[1] = flattened(read[1])
             read[1] = read[1].copy()  # labels are checked once, so they must not change afterwards
@@ -75,12 +89,40 @@ class Examples:
         for i, block in enumerate(self.blocks):
             self.block_of[block.rows], self.place_of[block.rows] = i, np.arange(len(block.rows))
 
+    @classmethod
+    def of(cls, *blocks: Block) -> Examples:
+        """Blocks that have been checked already, to evaluate each."""
+        examples = cls.__new__(cls)
+        examples.blocks, examples.count = list(blocks), sum(len(x.rows) for x in blocks)
+        return examples
+
     def batch(self, rows: Array) -> list[Block]:
         """These rows, by shape. Both engines take them in this order."""
         if len(self.blocks) == 1:
             return [self.blocks[0].part(rows)]
         blocks, places = self.block_of[rows], self.place_of[rows]
         return [self.blocks[i].part(places[blocks == i]) for i in sorted(set(blocks.tolist()))]
+
+    def in_row_order(self, parts: list[Array]) -> Any:
+        """Results for each block as one array, or as a list of rows if their lengths differ."""
+        if len(parts) == 1:
+            return parts[0]
+        rows = [parts[i][place] for i, place in zip(self.block_of, self.place_of, strict=True)]
+        return np.array(rows) if len({part.shape[1:] for part in parts}) == 1 else rows
+
+
+@contextmanager
+def naming_shape(block: Block, usual: Examples) -> Iterator[None]:
+    """Where rows differ in length, a model's complaint says which length it is about."""
+    try:
+        yield
+    except ValueError as error:
+        is_usual = len(usual.blocks) == 1 and block.shapes == usual.blocks[0].shapes
+        if is_usual or type(error) is not ValueError:
+            raise
+        pairs = zip(block.tables, block.names, strict=True)
+        sizes = " and ".join(f"{table[0].size} value(s) in {name}" for table, name in pairs)
+        raise ValueError(f"the data is ragged: row {block.rows[0]} has {sizes}; {error}") from None
 
 
 def table_or_rows(rows: Any, name: str, columns: Names) -> Any:
@@ -104,5 +146,16 @@ def table_or_rows(rows: Any, name: str, columns: Names) -> Any:
 
 
 def examples_for(model: Any, X: Any, y: Any, flattens: bool = True) -> Examples:
-    """X and y, with X's columns in the order that the model was trained on."""
-    return Examples({"X": X, "y": y}, [trained_names(model), None], flattens)
+    """X and y, with their columns in the order that the model was trained on."""
+    return Examples({"X": X, "y": y}, columns_for(model, X, y), flattens)
+
+
+def inputs_for(model: Any, X: Any) -> Examples:
+    """X alone, with its columns in the order that the model was trained on."""
+    return Examples({"X": X}, [input_names(model, column_names(X))])
+
+
+def columns_for(model: Any, X: Any, y: Any) -> list[Names]:
+    """The order in which the model takes the columns of X and of y, where they have names."""
+    inputs, targets = column_names(X), column_names(y)
+    return [input_names(model, inputs) or inputs, trained_targets(model) or targets]

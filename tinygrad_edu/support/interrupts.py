@@ -1,49 +1,54 @@
-"""Clean-up that Ctrl-C cannot cut short."""
+"""Staying whole when Ctrl-C arrives, which it can between any two lines."""
 
 from __future__ import annotations
 
-import contextvars
-import signal
-import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar, copy_context
 from functools import wraps
+from itertools import chain, repeat
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def and_surely(job: Callable[[], T], clean_up: Callable[[], None]) -> T:
-    """Run the job, then the whole of `clean_up`, which must be safe to run twice."""
-    is_clean = False
+def with_cleanup(job: Callable[[], T], cleanup: Callable[[], None]) -> T:
+    """As `try` and `finally`, but a clean-up that Ctrl-C cuts short is run again."""
     try:
+        result = job()
+        cleanup()
+    except BaseException:
         try:
-            return job()
-        finally:
-            clean_up()
-            is_clean = True
-    finally:
-        if not is_clean:  # Ctrl-C came in the middle
-            without_interrupts(clean_up)
+            cleanup()
+        except KeyboardInterrupt:
+            cleanup()
+            raise
+        raise
+    return result
 
 
-def without_interrupts(job: Callable[[], None]) -> None:
-    is_main = threading.current_thread() is threading.main_thread()
-    handler: Any = signal.getsignal(signal.SIGINT)
-    if not is_main or handler is None:
-        return job()
-    try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        job()
-    finally:
-        signal.signal(signal.SIGINT, handler)
+def set_at_once(*columns: tuple[Iterable[Any], str, Iterable[Any]]) -> None:
+    """For each (objects, name, items), set that attribute of each object to its item.
+
+    The whole loop runs in C, where Python does not look for Ctrl-C. So all are set, or none.
+    """
+    settings = [map(setattr, objects, repeat(name), items) for objects, name, items in columns]
+    deque(chain(*settings), maxlen=0)
+
+
+def run_with(variable: ContextVar[Any], setting: Any, job: Callable[..., T], *args: Any) -> T:
+    """Run a job with the variable set, in a copy of the context, so that it cannot stay set."""
+    context = copy_context()
+    context.run(variable.set, setting)
+    return context.run(job, *args)
 
 
 def isolated(function: Callable[P, T]) -> Callable[P, T]:
-    """Ctrl-C can land between a `with` and its exit. NumPy's error state must not stay set."""
+    """Run it in a copy of the context, so that an `np.errstate` inside it cannot stay set."""
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        return contextvars.copy_context().run(function, *args, **kwargs)
+        return copy_context().run(function, *args, **kwargs)
 
     return call

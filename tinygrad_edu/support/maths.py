@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
@@ -12,7 +13,7 @@ from .spelling import spell
 from .standin import StandIn
 
 Number = Any  # a float, or a stand-in for one
-EXP_OVERFLOWS = 709.78
+EXP_OVERFLOWS = math.log(sys.float_info.max)
 
 
 def reworded(error: Exception, op: str, operands: Sequence[Any]) -> Exception:
@@ -69,7 +70,7 @@ def power_or_inf(x: Number, n: Number) -> Number:
 def exp_or_inf(x: Number) -> Number:
     """exp(x) for a denominator, where inf is as good as any huge number."""
     if isinstance(x, StandIn):
-        return exp(x.apply("minimum", x, 700.0))
+        return x.apply("exp_or_inf", x)
     return math.inf if x > EXP_OVERFLOWS else math.exp(x)
 
 
@@ -102,7 +103,7 @@ def position_of_largest(xs: Sequence[Number]) -> Number:
     """The first, if several are equal. A NaN counts as the largest, so that it comes through."""
     for x in xs:
         if isinstance(x, StandIn):
-            return x
+            return x.apply("+", x, 0.0)  # unknown, and no longer the input that x may stand for
     return max(range(len(xs)), key=lambda i: (math.isnan(xs[i]), xs[i]))
 
 

@@ -1,13 +1,15 @@
-"""From what users pass to floats, and the manners that make a Value feel like one."""
+"""Comparison, formatting and conversion for Value."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from numbers import Real
 from typing import Any, NoReturn
 
-from .columns import in_trained_order
+from .columns import by_name
+from .interrupts import set_at_once
+from .reach import Sealed
 from .standin import StandIn
 
 PLAIN = {int, float}
@@ -51,9 +53,11 @@ def data_of(x: Any) -> Any:
     return x.data if isinstance(x, NumberLike) else x
 
 
-def assign(values: Iterable[Any], numbers: Iterable[float]) -> None:
-    for value, number in zip(values, numbers, strict=True):
-        value.data = float(number)
+def assign(values: Collection[Any], numbers: Iterable[float]) -> None:
+    """Set each Value's `data`: all of them or, after Ctrl-C, none."""
+    floats = list(map(float, numbers))
+    assert len(floats) == len(values)
+    set_at_once((values, "data", floats))
 
 
 def one_example(x: Any, model: Any = None) -> Any:
@@ -63,7 +67,7 @@ def one_example(x: Any, model: Any = None) -> Any:
             raise TypeError(f"expected numbers in order, got a {type(x).__name__}")
         if getattr(x, "ndim", 1) > 1:
             x = [x]  # a DataFrame would iterate over its column names
-        x = in_trained_order(x, model) if is_many(x) else [x]
+        x = list(by_name(x, model)) if is_many(x) else [x]
     if x and not isinstance(x[0], (float, NumberLike)) and is_many(x[0]):
         raise ValueError("expected one example, got rows of them; for many, use train.predict")
     return x
@@ -72,6 +76,9 @@ def one_example(x: Any, model: Any = None) -> Any:
 def comparison(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], bool]:
     def method(self: NumberLike, other: Any) -> Any:
         if isinstance(other, NumberLike) and test in (operator.eq, operator.ne):
+            for data in self.data, other.data:
+                if isinstance(data, StandIn):
+                    data.before_identity_test(self, other)
             return test(id(self), id(other))  # so that nodes can live in sets and lists
         answer = test(self.data, data_of(other))
         return answer.about(test, self, other) if isinstance(answer, StandIn) else answer
@@ -79,7 +86,11 @@ def comparison(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], bool]:
     return method
 
 
-class NumberLike:
+class HasData(Sealed):
+    """The vectorizer puts its guards on this class while it traces code of the user's."""
+
+
+class NumberLike(HasData):
     """All of Value that has nothing to do with derivatives."""
 
     data: float

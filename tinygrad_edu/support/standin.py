@@ -6,6 +6,7 @@ Higher derivatives put a stand-in for a Value in `data`, and the vectorizer one 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 ARITHMETIC = {
@@ -18,6 +19,8 @@ ARITHMETIC = {
     "or": "|",
 }
 COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+
+TRACE: ContextVar[Any] = ContextVar("trace", default=None)  # the one that this thread is taking
 
 
 class StandIn:
@@ -34,7 +37,10 @@ class StandIn:
         """This came of comparing a Value's data. Returns the answer for the Value itself."""
         return self
 
-    def require(self, allowed: range, complaint: str) -> None:
+    def before_identity_test(self, a: Any, b: Any) -> None:
+        """Two Values are about to be compared with == or !=, and this is the data of one."""
+
+    def require(self, allowed: range) -> None:
         """Keep a check for when the number is known."""
         raise NotImplementedError
 

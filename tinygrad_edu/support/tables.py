@@ -110,5 +110,14 @@ def check_labels(labels: Array, check: Callable[[Any], object], name: str = "y")
             raise ValueError(f"{name}, row {row}: {error}") from None
 
 
+def ignoring_flags() -> Any:
+    """Silence NumPy's floating-point warnings, for code that looks for trouble in its results.
+
+    The flags behind them cannot be relied on. WebAssembly has none, and Apple's Accelerate may set
+    them all after a harmless matrix product.
+    """
+    return np.errstate(all="ignore")
+
+
 def data_in(values: Iterable[Any]) -> Array:
     return np.array([value.data for value in values], float)

@@ -1,6 +1,6 @@
 """Training and prediction. `step` defines the right answer; the rest gets it sooner."""
 
-from ..support.pace import SlowWarning
+from ..support.slow_warning import SlowWarning
 from ..vectorize.purity import pure
 from .history import History
 from .loop import fit

@@ -15,3 +15,4 @@ class History:
     plan: Any = field(default=None, repr=False)  # print it to see the matrix form
     redone: int = 0  # batches that overflowed or left a domain on arrays, and ran as scalars
     best_epoch: int | None = None  # with `patience`, the one whose weights the model keeps
+    best_loss: float | None = None  # and the loss at those weights

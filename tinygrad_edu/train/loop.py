@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import random
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value
-from ..optim import Adam
-from ..support.chance import SEEDS, setting
-from ..support.checks import check_count, check_number
-from ..support.columns import Names, column_names, remember_names, trained_names
-from ..support.examples import Examples, examples_for
-from ..support.interrupts import and_surely, isolated
-from ..support.numbers import assign
+from ..engine import topological_order
+from ..support.checks import OutOfRange, check_count, check_number
+from ..support.columns import Names, remember_names
+from ..support.examples import Examples, columns_for, examples_for
+from ..support.interrupts import isolated, with_cleanup
+from ..support.modes import set_training
+from ..support.rng import rewound
 from ..support.tables import Array
 from .history import History
-from .step import Descent, DivergenceError, Loss, check_model
+from .progress import progress_of
+from .step import DivergenceError, Loss, check_model
+from .stopping import EarlyStopping
 from .trainer import Trainer
 
 
@@ -45,6 +46,8 @@ def fit(
 ) -> History:
     """Train `model` in place. Each epoch shuffles the rows and takes a step for each batch.
 
+    Dropout is on while it runs, and off afterwards. A later call goes on where this one stopped.
+
     loss        `loss(model(x), target)` for one example
     optimizer   by default, Adam at a rate of 0.01
     batch_size  None means all rows at once
@@ -57,31 +60,45 @@ def fit(
     """
     check_model(model, loss)
     data = examples_for(model, X, y)
-    held_out = checked_validation(
-        validation, data, trained_names(model) or column_names(X), column_names(y)
-    )
+    held_out = checked_validation(validation, data, columns_for(model, X, y))
     epochs = check_count("epochs", epochs, least=0)
     size = data.count if batch_size is None else check_count("batch_size", batch_size)
-    stopping = None if patience is None else EarlyStopping(check_count("patience", patience))
     optimizer = checked_optimizer(optimizer, model)
-    rng = np.random.default_rng(seed)
+    seeds = random if seed is None else np.random.default_rng(seed).spawn(1)[0]
+    trainer, history = Trainer(model, loss, optimizer, data, engine, seeds), History()
+    trainer.pace.total = epochs * (data.count + (held_out.count if held_out else 0))
+    stopping = None
+    if patience is not None:
+        stopping = EarlyStopping(check_count("patience", patience), trainer, history)
+    rng = progress_of(model).shuffler(seed)
 
-    def run() -> None:
+    def train_epoch(epoch: int) -> None:
+        if schedule:
+            trainer.hand_over()
+            optimizer.lr = check_number(f"schedule({epoch})", schedule(epoch))
+        order = rng.permutation(data.count) if shuffle else np.arange(data.count)
+        try:
+            if stopping and not held_out and epoch == 0:
+                stopping.measure()
+            run = whole_epoch if epoch else first_epoch
+            run(trainer, order, size, held_out, history)
+            if stopping:
+                stopping.measure()
+        except (DivergenceError, OverflowError) as error:
+            raise diverged(error, epoch, history, stopping is not None) from error
+
+    def train() -> None:
+        set_training(model, True)
+        trainer.check_data(held_out)
+        remember_names(model, X, y)
+        report(trainer, history)
         for epoch in range(epochs):
-            if schedule:
-                trainer.hand_over()
-                optimizer.lr = check_number(f"schedule({epoch})", schedule(epoch))
-            order = rng.permutation(data.count) if shuffle else np.arange(data.count)
-            try:
-                history.loss.append(trainer.epoch(order, size) / data.count)
-                if held_out:
-                    history.val_loss.append(trainer.validation_loss(held_out))
-            except (DivergenceError, OverflowError) as error:
-                raise diverged(error, epoch, history) from error
+            train_epoch(epoch)
+            report(trainer, history)
             if bar is not None:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
                 bar.update()
-            is_done = stopping is not None and stopping.is_due(history, trainer)
+            is_done = stopping is not None and stopping.is_due()
             if callback:
                 trainer.hand_over()
                 answer = callback(epoch, history)
@@ -89,40 +106,69 @@ def fit(
             if is_done:
                 break
 
-    seeds = SEEDS.get() if seed is None else np.random.default_rng(seed).spawn(1)[0]
-    with setting(SEEDS, seeds):
-        trainer = Trainer(Descent(model, loss, optimizer), data, held_out, engine, epochs)
-        history = trainer.history
-        remember_names(model, X)
-        with progress_bar(epochs, progress) as bar:
-            and_surely(run, trainer.hand_over)
-    if stopping:
-        and_surely(lambda: None, stopping.restore_best)
+    def finish() -> None:
+        trainer.hand_over()
+        if stopping:
+            stopping.restore_best()
+        set_training(model, False)
+        report(trainer, history)
+
+    with progress_bar(epochs, progress) as bar:
+        with_cleanup(train, finish)
     return history
 
 
-class EarlyStopping:
-    """It watches the validation loss if there is one, and otherwise the training loss."""
-
-    def __init__(self, patience: int) -> None:
-        self.patience, self.lowest = patience, math.inf
-        self.best: tuple[list[Value], Array] = [], np.zeros(0)
-
-    def is_due(self, history: History, trainer: Trainer) -> bool:
-        epoch, latest = len(history.loss) - 1, (history.val_loss or history.loss)[-1]
-        if latest < self.lowest:
-            self.lowest, self.best, history.best_epoch = latest, trainer.weights(), epoch
-        return epoch - (history.best_epoch or 0) >= self.patience
-
-    def restore_best(self) -> None:
-        parameters, theta = self.best
-        assign(parameters, theta.tolist())
+def whole_epoch(
+    trainer: Trainer, order: Array, size: int, held_out: Examples | None, history: History
+) -> None:
+    history.loss.append(trainer.epoch(order, size) / trainer.data.count)
+    if held_out:
+        history.val_loss.append(trainer.mean(trainer.losses, held_out))
 
 
-def diverged(cause: Exception, epoch: int, history: History) -> DivergenceError:
+def first_epoch(
+    trainer: Trainer, order: Array, size: int, held_out: Examples | None, history: History
+) -> None:
+    """Some faults show only once every row has been run. Then the epoch is taken back."""
+    start = trainer.snapshot()
+    try:
+        whole_epoch(trainer, order, size, held_out, history)
+    except OutOfRange:
+        trainer.restore(start)
+        trainer.evaluate(trainer.losses, trainer.data)  # to name the first such row
+        raise
+    if history.loss[0] != 0 and not reaches_a_parameter(trainer):
+        trainer.restore(start)
+        raise ValueError(
+            "the loss does not depend on any parameter that is being trained, so nothing can be "
+            "learnt. Look in the model and the loss for a .data, which cuts the graph, as in "
+            "Value(output.data - target)"
+        )
+
+
+def reaches_a_parameter(trainer: Trainer) -> bool:
+    """Whether the graph of any example's loss holds a parameter of the optimizer's."""
+    trained = trainer.trained or trainer.weights.values[: trainer.weights.count]
+    if trainer.snapshot().grads[: len(trained)].any():
+        return True
+    trainer.weights.release()
+    wanted, example_loss = set(trained), trainer.gradient.function
+    with rewound(trainer.weights.streams):
+        losses = (loss for block in trainer.data.blocks for loss in block.each(example_loss))
+        return any(not wanted.isdisjoint(topological_order(loss)) for loss in losses)
+
+
+def report(trainer: Trainer, history: History) -> None:
+    history.engine = "vectorized" if trainer.is_vectorized else "scalar"
+    history.reason, history.redone = trainer.reason, trainer.redone
+    history.plan = trainer.plan if trainer.is_vectorized else None
+
+
+def diverged(cause: Exception, epoch: int, history: History, keeps_best: bool) -> DivergenceError:
+    kept = "best parameters so far" if keeps_best else "last finite parameters"
     error = DivergenceError(
         f"training diverged in epoch {epoch}: {cause}. Try a lower learning rate, "
-        "or scale the inputs. The model holds the last finite parameters."
+        f"or scale the inputs. The model holds the {kept}."
     )
     error.history = history
     return error
@@ -130,13 +176,13 @@ def diverged(cause: Exception, epoch: int, history: History) -> DivergenceError:
 
 def checked_optimizer(optimizer: Any, model: Any) -> Any:
     if optimizer is None:
-        return Adam(model.parameters(), lr=0.01)
+        return progress_of(model).default_optimizer(model)
     if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
         raise TypeError("optimizer: expected one such as SGD(model.parameters(), lr=0.1)")
     return optimizer
 
 
-def checked_validation(validation: Any, data: Examples, *columns: Names) -> Examples | None:
+def checked_validation(validation: Any, data: Examples, columns: list[Names]) -> Examples | None:
     if validation is None:
         return None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:

@@ -9,45 +9,35 @@ from typing import Any
 import numpy as np
 
 from ..engine import Value, node
-from ..support.chance import EVALUATING, Modes
 from ..support.columns import remember_names
 from ..support.examples import examples_for
-from ..support.holdings import walk
-from ..vectorize.purity import examine
-from ..vectorize.uses import Gradient
-from .screening import naming_shape
+from .evaluator import ModelEvaluator
 from .step import Loss, check_model, loss_of
-from .trainable import trainable
+from .tasks import Gradient
+from .trainable import StaleResults, trainable
 
 
 def batched(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
-    """A function of (X, y): their mean loss, as one Value whose inputs are the parameters.
+    """A function of (X, y): their mean loss, as one Value.
 
-    Calling this promises that the model and the loss are pure. They are traced once for each length
-    of row, so after changing anything but the parameters' `data` or `train()` and `eval()`, call
-    `batched` again.
+    Its inputs are the parameters, and any other Values that the model or the loss reads. Calling
+    this promises that both are pure. They are traced again whenever they have changed.
     """
     check_model(model, loss)
-    parameters, verdict = trainable(model), examine(model, loss)
-    inputs, example_loss = tuple(parameters), loss_of(model, loss)
-    modules = [x for x in (model, *(held.item for held in walk(model))) if isinstance(x, Modes)]
-    replays: dict[Any, Gradient] = {}
-    lock = threading.Lock()  # a plan's arrays serve one batch at a time
+    trainable(model)
+    evaluator = ModelEvaluator(model, loss, engine="vectorized")
+    task = Gradient("gradient", loss_of(model, loss), drops=True)
+    lock = threading.RLock()  # a plan's arrays serve one batch at a time
 
     def objective(X: Any, y: Any) -> Value:
         data = examples_for(model, X, y, flattens=hasattr(y, "shape"))
-        remember_names(model, X)
-        mode = EVALUATING.get(), *(module._training for module in modules)
+        remember_names(model, X, y)
         with lock:
-            if mode not in replays:
-                replays[mode] = Gradient(example_loss, parameters, "vectorized", verdict)
-            replay, summed = replays[mode], np.zeros(len(inputs) + 1)
-            replay.read_parameters()
-            for block in data.blocks:
-                with naming_shape(block, data):
-                    replay.prepare(block)
-                summed += replay(block)
+            evaluator.hand_over()
+            summed = np.sum(evaluator.evaluate(task, data), axis=0)
+            values, count = tuple(evaluator.values), evaluator.weights.count
+        StaleResults((model,), values[count:], values[:count]).refuse(values)
         *slopes, mean = (summed / data.count).tolist()
-        return node(mean, "mean_loss", inputs, tuple(slopes))
+        return node(mean, "mean_loss", values, tuple(slopes))
 
     return objective

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any, NoReturn
 
 from ..engine import Value, topological_order
-from ..support.holdings import computed_from, walk
+from ..support.parameters import computed_from, walk
+from ..support.reach import Reach
 
 
 def trainable(model: Any, optimizer: Any = None) -> list[Value]:
@@ -28,23 +29,34 @@ def trainable(model: Any, optimizer: Any = None) -> list[Value]:
     return list(unique)
 
 
-def checking_stale(model: Any, parameters: list[Value], compute: Callable[[], Value]) -> Value:
-    """Compute a loss, and refuse a result that the model kept from before and goes on using."""
-    before = kept_results(model) - set(parameters)
-    loss = compute()
-    if before and (used := before & kept_results(model) & set(topological_order(loss))):
-        refuse(model, used)
-    return loss
+class StaleResults:
+    """Values that were computed from the parameters beforehand, and so cannot follow them."""
 
+    def __init__(
+        self, code: tuple[Any, ...], values: Iterable[Value], parameters: Sequence[Value]
+    ) -> None:
+        """Look among `values`. Only those that `code`, which starts with a model, holds count."""
+        self.code, self.suspects = code, set[Value]()
+        if computed := list(filter(attrgetter("inputs"), values)):
+            self.suspects = computed_from(computed, set(parameters)) - set(parameters)
 
-def kept_results(model: Any) -> set[Value]:
-    return {held.item for held in walk(model) if isinstance(held.item, Value) and held.item.inputs}
+    def refuse(self, used: Iterable[Value]) -> None:
+        """A result that the code has replaced since, as it does its last output, is no fault."""
+        stale = self.suspects and self.suspects.intersection(used)
+        if stale and (held := stale.intersection(Reach(*self.code).found(Value))):
+            refuse(self.code[0], held)
+
+    def refuse_in(self, loss: Value) -> None:
+        """Look at the graph of one example. Those after it are not looked at."""
+        if self.suspects:
+            self.refuse(topological_order(loss))
+            self.suspects = set()
 
 
 def refuse(model: Any, stale: Iterable[Value]) -> NoReturn:
     name = next((h.path for h in walk(model) if isinstance(h.item, Value) and h.item in stale), "")
     raise ValueError(
-        f"{name or 'a parameter'} was computed from other Values of the model beforehand, so it "
-        "would not follow them in training. Compute it inside __call__, or make it a weight of its "
-        "own with Value(v.data)"
+        f"{name or 'a Value in use'} was computed from other Values of the model beforehand, so it "
+        "would not follow them in training. Compute it inside __call__ or the loss, or make it a "
+        "weight of its own with Value(v.data)"
     )

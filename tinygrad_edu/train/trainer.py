@@ -1,151 +1,209 @@
-"""The steps of `fit`: on arrays for as long as that is right, and otherwise on scalars."""
+"""The steps of gradient descent: on arrays for as long as that is right, and else on scalars."""
 
 from __future__ import annotations
 
 import copy
 import math
+import random
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from ..engine import Value
-from ..optim import State
-from ..support.chance import rewound
-from ..support.examples import Block, Examples
-from ..support.tables import Array, data_in
+from ..optim import Optimizer
+from ..support.examples import Block, Examples, naming_shape
+from ..support.rng import positions_of, rewind
+from ..support.tables import Array, data_in, ignoring_flags
 from ..vectorize.plan import Plan
-from ..vectorize.replay import strictly
-from ..vectorize.trace import store
-from .history import History
-from .screening import screen
-from .step import Descent
-from .trainable import trainable
-from .watcher import Watcher
+from ..vectorize.purity import examine
+from ..vectorize.stop import NotVectorizable
+from ..vectorize.trace import Tracer
+from .evaluator import Evaluator
+from .step import Loss, loss_of, scalar_step
+from .tasks import Gradient, Outputs
+from .trainable import StaleResults, trainable
+from .weights import copied
 
 GATHERED = 32_768  # numbers copied out of the data at once, unless one batch has more
 
 
-class Trainer:
+class Trainer(Evaluator):
+    """An evaluator that can also `step`. `fit`, the lab and the plots all train through it."""
+
     def __init__(
-        self, descent: Descent, data: Examples, held_out: Examples | None, engine: str, epochs: int
+        self,
+        model: Any,
+        loss: Loss,
+        optimizer: Any,
+        data: Examples,
+        engine: str = "auto",
+        seeds: Any = random,
     ) -> None:
-        self.descent, self.data, self.history = descent, data, History()
-        self.watcher = Watcher(descent, data, held_out, engine)
-        self.pace = self.watcher.pace
-        self.pace.total = epochs * (data.count + (held_out.count if held_out else 0))
-        # The parameters, the optimizer's state and the gradient change in one assignment, so that
-        # Ctrl-C cannot part them. It is None while the Values are the ones that count.
-        self.current: tuple[Array, Any, Array | None] | None = None
-        if not self.take_over():
-            screen(descent, data, held_out)
-
-    def hand_over(self) -> None:
-        """Make the Values and the optimizer current, because user code is about to see them."""
-        if self.current is not None:
-            theta, state, g = self.current
-            if g is not None:
-                store(self.training.parameters, theta.tolist(), g.tolist())
-                self.descent.optimizer.state = copied(state)  # it may hold the plan's own `g`
-            self.current = None
-
-    def take_over(self) -> bool:
-        """Whether arrays are still right. User code may have run, and changed anything."""
-        if self.current is None:
-            is_on, self.training = self.watcher.follow(), self.watcher.training
-            self.history.engine = "vectorized" if is_on else "scalar"
-            self.history.reason = self.training.reason
-            self.history.plan = self.training.plans.get(self.data.blocks[0].forms)
-            if is_on:
-                self.current = self.training.theta.copy(), self.descent.optimizer.state, None
-        return self.current is not None
-
-    def weights(self) -> tuple[list[Value], Array]:
-        if self.current:
-            return self.training.parameters, self.current[0]
-        parameters = trainable(self.descent.model, self.descent.optimizer)
-        return parameters, data_in(parameters)
+        """A Dropout with no seed takes one from `seeds`."""
+        super().__init__(model, loss, engine=engine)
+        self.model, self.optimizer, self.data, self.seeds = model, optimizer, data, seeds
+        self.gradient = Gradient("gradient", loss_of(model, loss), drops=True)
+        self.losses = Outputs("losses", loss_of(model, loss))
+        self.redone = 0  # batches that had to go to the scalar engine
+        self.trained: tuple[Value, ...] = ()  # the optimizer's parameters
+        self.plan: Plan | None = None  # the latest, for the first shape of row
+        self.tried: Any = None  # the optimizer's `update`
 
     def epoch(self, order: Array, size: int) -> float:
         """A step for each batch of `size` rows, in this order. Returns the summed loss."""
-        total, start = 0.0, 0
-        while start < len(order):
-            if self.take_over():
-                first = start
-                try:
-                    with strictly():
-                        for loss in self.steps(order[start:], size):
-                            total += loss
-                            start += size
-                except FloatingPointError:
-                    self.hand_over()  # the scalar engine decides what this batch gives or raises
-                    self.history.redone += 1
-                self.pace.done += min(start, len(order)) - first
-            if start < len(order):
-                blocks = self.data.batch(order[start : start + size])
-                examples = chain.from_iterable(block.examples() for block in blocks)
-                total += self.descent.step(self.pace.timing(examples, self.training.why_slow))
-                start += size
-        return total
+        with ignoring_flags():
+            return sum(self.steps(order, size))
 
     def steps(self, order: Array, size: int) -> Iterator[float]:
-        plan = self.training.plans.get(self.data.blocks[0].forms)
+        """As `epoch`, but it yields each batch's summed loss. Run it with NumPy's warnings off."""
         start = 0
-        if plan and len(self.data.blocks) == 1 and size <= plan.chunk and not plan.trace.draws:
-            try:
-                for loss in self.plain_steps(plan, order, size):
-                    yield loss
+        while start < len(order):
+            if plan := self.quick_plan(size):
+                for loss in self.quick_steps(plan, order[start:], size):
                     start += size
-            except FloatingPointError:
-                pass  # the general way has more to try
-        for first in range(start, len(order), size):
-            rows = order[first : first + size]
-            with rewound(FloatingPointError):
-                summed = sum(map(self.training.arrays, self.data.batch(rows)))
-                loss = self.update(summed[-1], summed[:-1] / len(rows))  # type: ignore[index]
-            yield loss
+                    yield loss
+            if start < len(order):
+                yield self.step(order[start : start + size])
+                start += size
 
-    def plain_steps(self, plan: Plan, order: Array, size: int) -> Iterator[float]:
-        """The usual case, with nothing between one batch's NumPy calls and the next one's."""
+    def step(self, rows: Array) -> float:
+        """One step on these rows. Returns their summed loss."""
+        blocks = self.data.batch(rows)
+        if self.prepare_to_train():
+            positions = positions_of(self.weights.streams)
+            try:
+                return self.array_step(blocks, len(rows))
+            except FloatingPointError:
+                if not self.redoes:
+                    raise
+                rewind(positions)  # the scalar engine decides what this batch gives or raises
+                self.redone += 1
+        self.weights.release()
+        example_loss = self.pace.timed(self.backward, self.why_slow)
+        losses = (loss for block in blocks for loss in block.each(example_loss))
+        return scalar_step(self.parameters(), losses, self.optimizer)
+
+    def backward(self, x: Any, target: Any) -> float:
+        loss = self.gradient.function(x, target)
+        self.stale.refuse_in(loss)
+        loss.backward()  # leaves accumulate, so only one example's graph is alive at a time
+        return float(loss.data)
+
+    # Following changes
+
+    def parameters(self) -> list[Value]:
+        return trainable(self.model, self.optimizer)
+
+    def follow_changes(self) -> None:
+        trained = tuple(getattr(self.optimizer, "params", ()))
+        if trained != self.trained:
+            self.trained, self.caches = trained, []
+        before = self.caches[:1]
+        super().follow_changes()
+        self.weights.optimizer, cache = self.optimizer, self.caches[0]
+        if before != [cache]:
+            self.stale = StaleResults(self.code, cache.watch.values, cache.parameters)
+            for draws in cache.streams:
+                draws.seeded(self.seeds)
+        if self.is_vectorized:
+            try:
+                self.check_optimizer()
+            except NotVectorizable as error:
+                self.give_up(str(error))
+
+    def check_optimizer(self) -> None:
+        optimizer = self.optimizer
+        if getattr(optimizer.step, "__func__", None) is not Optimizer.step:
+            raise NotVectorizable("its optimizer has a step() of its own; write update() instead")
+        verdict = examine(optimizer)
+        if verdict.reason and self.engine == "auto":
+            raise NotVectorizable(verdict.reason)
+        self.is_our_optimizer = verdict.is_ours
+        if not verdict.is_ours and optimizer.update != self.tried:
+            # A marked `update` must work from its arguments, since the Values lag behind them.
+            twin, theta = copy.copy(optimizer), data_in(self.trained)
+            state = copy.deepcopy(twin.state)
+            with ignoring_flags():
+                Tracer([], is_ours=False).run(lambda: twin.advance(theta, theta.copy(), state))
+            self.tried = optimizer.update
+
+    def prepare_to_train(self) -> bool:
+        """Whether the next step will run on arrays."""
+        if self.is_current and self.gradient.name in self.prepared:
+            return self.is_vectorized
+        if self.prepare(self.gradient, self.data):
+            self.stale.refuse(self.weights.values[self.weights.count :])
+            self.plan = self.plan_for(self.gradient, self.data.blocks[0])
+        return self.is_vectorized
+
+    def check_data(self, held_out: Examples | None) -> None:
+        """Refuse the bad data that can be found with no training."""
+        self.prepare_to_train()
+        if held_out:
+            self.prepare(self.losses, held_out, usual=self.data)
+        blocks = [*self.data.blocks, *(held_out.blocks if held_out else [])]
+        if not self.is_vectorized and len({block.shapes for block in blocks}) > 1:
+            for block in blocks:
+                with naming_shape(block, self.data):
+                    self.on_scalars(self.losses, block.part([0]))
+
+    # Steps on arrays. They raise FloatingPointError before they change anything.
+
+    def array_step(self, blocks: list[Block], count: int) -> float:
+        summed = np.zeros(len(self.weights.values) + 1)
+        for block in blocks:
+            plan = self.plan_for(self.gradient, block)
+            self.weights.hold()
+            summed += self.on_arrays(self.gradient, plan, block)
+        self.update(summed[-1], summed[:-1] / count, count)
+        return float(summed[-1])
+
+    def quick_plan(self, size: int) -> Plan | None:
+        """The plan, in the usual case: one shape of row, no dropout, and a batch in one run."""
+        if not self.prepare_to_train() or len(self.data.blocks) > 1:
+            return None
+        plan = self.plan
+        assert plan is not None
+        is_usual = size <= plan.chunk and not plan.trace.draws and not plan.is_careful
+        return plan if is_usual and len(plan.theta) == len(self.weights.values) else None
+
+    def quick_steps(self, plan: Plan, order: Array, size: int) -> Iterator[float]:
+        """Steps with next to no Python between the NumPy calls. It ends if one has trouble."""
+        theta = plan.theta
         for X, y in batches(self.data.blocks[0], order, size):
-            run, ones = plan.run_for(X.shape[1]), np.ones(X.shape[1])
+            count = X.shape[1]
+            run, ones = plan.run_for(count), np.ones(count)
             losses, g = run.outputs[:, 0], run.gradient
             for inputs, targets in zip(X, y, strict=True):
+                theta[...] = (self.weights.held or self.weights.hold())[0]
                 run(inputs, targets)
-                yield self.update(ones.dot(losses), g)
+                total = float(ones.dot(losses))
+                try:
+                    self.update(total, g, count, run.inner)
+                except FloatingPointError:
+                    return
+                yield total
 
-    def update(self, total: float, g: Array) -> float:
-        assert self.current is not None
-        theta, state, _ = self.current
-        advance, count = self.descent.optimizer.advance, len(self.watcher.trained)
-        if self.watcher.is_our_optimizer and count == len(theta):
-            theta, state = advance(theta, g, state)
+    def update(self, total: float, g: Array, count: int, fallible: Any = ()) -> None:
+        """The optimizer's step, if the loss, the new θ and the `fallible` arrays are all finite."""
+        weights, trained = self.weights, len(self.trained)
+        theta, state, _, owed = weights.held  # type: ignore[misc]
+        if self.is_our_optimizer and trained == len(theta):
+            theta, state = self.optimizer.advance(theta, g, state)
         else:
-            moved, state = advance(theta[:count].copy(), g[:count].copy(), copied(state))
-            theta = np.concatenate([moved, theta[count:]])
+            moved, state = self.optimizer.advance(
+                theta[:trained].copy(), g[:trained].copy(), copied(state)
+            )
+            theta, total = np.concatenate([moved, theta[trained:]]), total + g.sum()
+            if weights.count < len(g):
+                owed = count * g[weights.count :] + (0.0 if owed is None else owed)
+        for x in fallible:
+            total += x.dot(x)
         if not math.isfinite(total + theta.dot(theta)):
             raise FloatingPointError
-        self.current = theta, state, g
-        self.training.theta[...] = theta
-        return float(total)
-
-    def validation_loss(self, examples: Examples) -> float:
-        if self.take_over():
-            try:
-                total = sum(
-                    self.watcher.validation.arrays(block).sum() for block in examples.blocks
-                )
-                self.pace.done += examples.count
-                return float(total / examples.count)
-            except FloatingPointError:
-                self.hand_over()
-        parts = map(self.watcher.validation.scalars, examples.blocks)
-        return float(sum(loss for part in parts for loss in part.tolist()) / examples.count)
-
-
-def copied(state: State) -> State:
-    return {key: copy.copy(item) for key, item in state.items()}
+        weights.held = theta, state, g, owed
+        self.pace.done += count
 
 
 def batches(block: Block, order: Array, size: int) -> Iterator[list[Array]]:

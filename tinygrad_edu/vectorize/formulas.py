@@ -28,7 +28,7 @@ TESTS = {
 }
 FUNCTIONS: dict[str, Any] = {
     **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "**": np.power},
-    **{"neg": np.negative, "where": np.where},
+    **{"neg": np.negative, "where": np.where, "exp_or_inf": np.exp},
     **{name: getattr(np, name) for name in (*ELEMENTARY, "abs", "sign", "maximum", "minimum")},
     **TESTS,
 }

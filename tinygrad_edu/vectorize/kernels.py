@@ -13,12 +13,16 @@ from typing import Any
 import numpy as np
 
 from ..support.tables import Array
-from .formulas import Term
+from .formulas import Term, built_in
 from .layout import Step
 from .program import Program, Slot, copy, number
 
 Backward = Callable[[Slot], None]  # it takes the upstream gradient
 dot = np.ndarray.dot
+# With floats, these give inf and NaN just as they do with arrays, and never raise.
+NEVER_RAISE = {np.add, np.subtract, np.multiply, np.negative, np.abs, np.sign, np.tanh}
+NEVER_RAISE |= {np.maximum, np.minimum}
+OPS_THAT_NEVER_RAISE = "sigmoid", "softplus"
 
 
 def kernel(program: Program, step: Step, is_careful: bool) -> Backward:
@@ -33,6 +37,7 @@ def kernel(program: Program, step: Step, is_careful: bool) -> Backward:
 
 def by_formula(program: Program, step: Step, out: Slot, is_careful: bool) -> Backward:
     formula = step.op
+    can_raise = formula.name not in OPS_THAT_NEVER_RAISE or formula is not built_in(formula.name, 1)
     found: dict[Any, Slot] = {f"x{i}": program.read(x) for i, x in enumerate(step.operands)}
 
     def raw(term: Term, into: Slot | None = None) -> Slot:
@@ -60,7 +65,11 @@ def by_formula(program: Program, step: Step, out: Slot, is_careful: bool) -> Bac
         if function is np.where:
             return program.call(choose, raw(terms[0]), *map(as_float, terms[1:]), out=into)
         if "dd->?" not in function.types and "d->?" not in function.types:
-            return program.call(function, *map(as_float, terms), out=into)
+            numbers = [*map(as_float, terms)]
+            result = program.call(function, *numbers, out=into)
+            if can_raise and function not in NEVER_RAISE:
+                program.may_fail(result, *numbers)
+            return result
         operands = [*map(raw, terms)]
         shape = np.broadcast_shapes(*(x.array.shape for x in operands))
         return program.call(function, *operands, out=program.new(*shape, dtype=bool))
@@ -214,7 +223,7 @@ def pick(program: Program, step: Step, out: Slot) -> Backward:
 
 
 def take_each(items: Array, index: Array, out: Array) -> None:
-    out[...] = np.take_along_axis(items, index, 0)
+    out[...] = np.take_along_axis(items, index.clip(0, len(items) - 1), 0)
 
 
 def shifted_exp(program: Program, xs: Slot, shift: Slot, out: Slot) -> Callable[[], Slot]:
@@ -229,7 +238,7 @@ def logsumexp(program: Program, step: Step, out: Slot) -> Backward:
     (xs,), flat = columns(program, step, out), out.shaped(1, -1)
     top = program.call(largest, xs, out=program.new(1, xs.width))
     shares = shifted_exp(program, xs, top, flat)
-    program.call(np.add, flat, top, out=flat)
+    program.may_fail(program.call(np.add, flat, top, out=flat))
     return by_slopes(program, step, out, shares)
 
 
@@ -246,6 +255,7 @@ def cross_entropy(program: Program, step: Step, out: Slot, is_careful: bool) -> 
     else:  # the right class's logit is shift enough, until the loss passes 700
         right = program.total(program.call(np.multiply, logits, is_target))
         shares = shifted_exp(program, logits, right, flat)
+    program.may_fail(flat)
     return by_slopes(program, step, out, lambda: program.call(np.subtract, shares(), is_target))
 
 

@@ -117,7 +117,8 @@ class Layout:
         self.constant_of[[*constants]] = [*constants.values()]
 
         self.sources: list[Source] = []
-        self.theta = self.place("θ", np.arange(trace.parameters), False, learns == "θ")
+        theta = np.append(np.arange(trace.parameters), trace.others).astype(int)
+        self.theta = self.place("θ", theta, False, learns == "θ")
         names = [*"xy"[: len(trace.tables)], *(f"u{i + 1}" for i in range(len(trace.draws)))]
         self.tables = [
             self.place(name, np.array(table, int), True, learns == name)

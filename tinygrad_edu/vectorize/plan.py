@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..support.chance import rewound
-from ..support.checks import require
 from ..support.console import for_console
 from ..support.examples import Block
+from ..support.rng import rewound
 from ..support.tables import Array
 from .kernels import kernel
 from .layout import Layout
@@ -39,6 +39,14 @@ class Run:
         backwards = [kernel(program, step, is_careful) for step in layout.steps]
         self.outputs = program.read(layout.output, batch).array.T
         self.forward, program.calls = program.calls, []
+        self.fallible = [*program.fallible]
+        # The outputs are checked anyway, so a result that they hold in full need not be.
+        self.inner = [
+            result.reshape(-1)
+            for result, _ in self.fallible
+            if result.size != self.outputs.size or not np.may_share_memory(result, self.outputs)
+        ]
+        self.gradient = np.zeros(0)
         if plan.learns:
             share = Slot("1/batch", np.full((1, batch), 1 / batch), 1 / batch)  # for the mean
             last = layout.output.pieces[0].source if layout.output.span else None
@@ -54,30 +62,41 @@ class Run:
         self.backward = program.calls
 
     def __call__(self, *tables: Array) -> None:
-        """Fill `outputs` and `gradient`. Run it `strictly`: trouble must raise."""
+        """Fill `outputs` and `gradient`. Run it with NumPy's warnings off, and check afterwards."""
         for target, table in zip(self.inputs, tables):  # noqa: B905
             target[...] = table
         for draws, target in self.draws:
-            target[...] = draws.source().random(target.shape)
+            target[...] = draws.seeded().random(target.shape)
         for call in self.forward:
             call()
-        if not self.is_careful:
-            for call in self.backward:
-                call()
-        elif self.backward:
-            with np.errstate(all="ignore"):  # a flat piece further on may stop an inf or a NaN
-                for call in self.backward:
-                    call()
-            if not np.isfinite(self.gradient).all():
-                raise FloatingPointError
+        for call in self.backward:
+            call()
+
+    def is_sound(self) -> bool:
+        """Whether the scalar engine would give the same. We go by results, and never by flags."""
+        if not np.isfinite(self.gradient).all():
+            return False
+        if self.is_careful:  # it allows an infinity that the code made on purpose, as a mask is
+            is_explained = (is_as_floats(*pair) for pair in self.fallible)
+            return not np.isnan(self.outputs).any() and all(is_explained)
+        return math.isfinite(self.outputs.sum() + sum(x.dot(x) for x in self.inner))
+
+
+def is_as_floats(result: Array, operands: list[Array]) -> bool:
+    """Whether floats would not have raised: any infinity was passed on, as in -inf / 2."""
+    is_passed_on = np.isinf(result) & (np.isinf(operands[0]) if operands else False)
+    for divisor in operands[1:]:
+        is_passed_on &= divisor != 0
+    return bool((np.isfinite(result) | is_passed_on).all())
 
 
 class Plan:
     """Print it for the forward pass in matrix notation. `code` has every call of both passes."""
 
-    def __init__(self, trace: Trace, theta: Array, learns: str = "", outputs: Any = None) -> None:
-        self.trace, self.theta, self.learns = trace, theta, learns
+    def __init__(self, trace: Trace, learns: str = "", outputs: Any = None) -> None:
+        self.trace, self.learns = trace, learns
         self.layout = Layout(trace, outputs or trace.outputs, learns)
+        self.theta = np.zeros(self.layout.theta.size)  # fill it before a run
         self.is_careful = False
         self.runs: dict[tuple[int, bool], Run] = {}
         rows = sum(x.size for step in self.layout.steps for x in step.operands if x.varies)
@@ -115,25 +134,23 @@ class Plan:
         if set(columns).issuperset(numbers):
             chosen = np.array(numbers) - columns[0]
             return lambda tables: as_columns(tables, chosen)
-        plan = Plan(self.trace, self.theta, outputs=numbers)
+        plan = Plan(self.trace, outputs=numbers)
         return lambda tables: plan(tables).outputs
 
-    def check(self, block: Block) -> None:
-        """Refuse a label or an index that is out of range, and name its row."""
+    def first_bad_place(self, block: Block) -> int | None:
+        """The first example in the block with a label or an index that is out of range."""
         if not self.trace.checks:
-            return
+            return None
         ranges = [(allowed.start, allowed.stop, allowed.step) for _, allowed in self.trace.checks]
         start, stop, step = np.array(ranges).T
-        for part in block.chunks(max(self.chunk, 1024)):
-            with np.errstate(all="ignore"), rewound():
+        size = max(self.chunk, 1024)
+        for i, part in enumerate(block.chunks(size)):
+            with rewound(self.trace.draws):
                 found = self.checked(part.tables)
-                is_allowed = (found >= start) & (found < stop) & ((found - start) % step == 0)
+            is_allowed = (found >= start) & (found < stop) & ((found - start) % step == 0)
             if not is_allowed.all():
-                row, column = np.argwhere(~is_allowed)[0]
-                (number, allowed), complaint = [*self.trace.checks.items()][column]
-                table = 0 if number in self.trace.tables[0] else -1
-                with part.naming(row, table):
-                    require(found[row, column].item(), allowed, complaint)
+                return i * size + int(is_allowed.all(axis=1).argmin())
+        return None
 
 
 def as_columns(tables: Sequence[Array], chosen: Array) -> Array:

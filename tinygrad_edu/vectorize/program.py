@@ -72,6 +72,8 @@ class Program:
         self.batch = batch
         self.calls: list[Callable[[], Any]] = []
         self.lines: list[str] = []
+        # Where the scalar engine would raise, NumPy gives inf or NaN. These results may show that.
+        self.fallible: list[tuple[Array, list[Array]]] = []  # each with its operands
         self.scratches: dict[str, Array] = {}
         self.counts: Counter[str] = Counter()
         self.values = {layout.theta: Slot("θ", theta[:, None])}
@@ -123,6 +125,10 @@ class Program:
         formula = f" {SIGNS[name]} ".join(names) if name in SIGNS else f"{name}({', '.join(names)})"
         self.lines.append(f"{out.name} = {names[0] if function is copy else formula}")
         return out
+
+    def may_fail(self, result: Slot, *operands: Slot) -> Slot:
+        self.fallible.append((result.array, [x.array for x in operands]))
+        return result
 
     def total(self, x: Slot, out: Slot | None = None) -> Slot:
         """The sum of its rows. As a product with ones it is quicker than np.sum."""

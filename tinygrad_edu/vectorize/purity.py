@@ -18,8 +18,9 @@ from .. import engine, layers, losses, nn, ops, optim
 from ..engine import Value
 from ..support import maths
 from ..support.bytecode import with_nested
-from ..support.chance import Draws
 from ..support.files import is_our_file
+from ..support.numbers import HasData
+from ..support.rng import Draws
 
 T = TypeVar("T", bound=Callable[..., Any])
 OUR_FILES = engine, ops, nn, losses, layers, optim, maths
@@ -38,7 +39,8 @@ SCOPES: list[Any] = [
     *OUR_FILES,
     *dict.fromkeys(base for c in (Value, *OUR_CLASSES) for base in c.__mro__[:-1]),
 ]
-PLAIN = {Value, bool, int, float, str, type(None)}
+SCOPES.remove(HasData)  # the guards come and go there
+PLAIN = {bool, int, float, str, type(None)}
 CURE = (
     "if its result depends only on its arguments and the parameters, and it changes nothing, "
     "mark it with @pure from tinygrad_edu.train"
@@ -67,14 +69,8 @@ def is_marked(thing: Any) -> bool:
 @dataclass
 class Verdict:
     reason: str = ""  # why the code cannot be trusted
-    is_ours: bool = True  # and if so, a trace can depend on nothing but `parts`
-    parts: list[Any] = field(default_factory=list)
-
-    def still_holds(self, later: Verdict) -> bool:
-        same = len(self.parts) == len(later.parts) and all(
-            map(operator.is_, self.parts, later.parts)
-        )
-        return self.is_ours and later.is_ours and same
+    is_ours: bool = True
+    values: list[Value] = field(default_factory=list)  # those that our part of the code reads
 
     def doubt(self, thing: Any, reason: str) -> None:
         self.is_ours = False
@@ -84,11 +80,13 @@ class Verdict:
     def examine(self, thing: Any) -> None:
         kind = type(thing)
         if kind in (list, tuple):
-            self.parts.append(None)  # so that an item cannot move unseen to the next list
-            self.parts += thing
-            if not PLAIN.issuperset(map(type, thing)):
+            if set(map(type, thing)) == {Value}:
+                self.values += thing
+            else:
                 for item in thing:
                     self.examine(item)
+        elif kind is Value:
+            self.values.append(thing)
         elif kind in OUR_CLASSES:
             self.examine([getattr(thing, name) for name in OUR_CLASSES[kind]])
             for name, item in vars(thing).items():
@@ -104,25 +102,27 @@ class Verdict:
 
 
 def examine(*things: Any) -> Verdict:
-    verdict = Verdict(parts=[item for scope in SCOPES for item in vars(scope).values()])
-    if not UNPATCHED.still_holds(verdict):
+    """Whether these models, losses or optimizers can be traced, with our code as it stands."""
+    verdict, code = Verdict(), our_code()
+    if len(code) != len(UNPATCHED) or not all(map(operator.is_, code, UNPATCHED)):
         for name, patch in patches():
             verdict.doubt(patch, f"{name} is patched")
-        UNPATCHED.parts = [*verdict.parts] * verdict.is_ours
-    verdict.examine([*nn.ACTIVATIONS.values()])
-    for thing in things:
-        verdict.examine(thing)
+        verdict.examine([*nn.ACTIVATIONS.values()])
+        if verdict.is_ours:
+            UNPATCHED[:] = code
+    verdict.examine(things)
     return verdict
 
 
-def examine_alone(thing: Any) -> Verdict:
-    """As `examine`, but taking it as known that our own code is unpatched."""
-    verdict = Verdict()
-    verdict.examine(thing)
-    return verdict
+def our_code() -> list[Any]:
+    """Every function, class and method of ours that a trace may run."""
+    found: list[Any] = [*nn.ACTIVATIONS.values()]
+    for scope in SCOPES:
+        found += vars(scope).values()
+    return found
 
 
-UNPATCHED = Verdict()  # our code, when it was last found to be so
+UNPATCHED: list[Any] = []  # our code, when it was last found to be so
 
 
 def is_our_function(thing: Any) -> bool:

@@ -15,16 +15,16 @@ import numpy as np
 
 from ..engine import Value, leaf, node
 from ..ops import as_values
-from ..support.chance import TRACE
 from ..support.maths import ELEMENTARY
-from ..support.numbers import is_many, is_number, is_plain_number
-from ..support.standin import COMPARISONS, StandIn
+from ..support.numbers import is_number, is_plain_number
+from ..support.standin import COMPARISONS, TRACE, StandIn
 from .stop import Stop, stop
 
 if TYPE_CHECKING:
-    from .trace import Trace
+    from .trace import Tracer
 
 CONVERSIONS = "float", "complex", "round", "floor", "ceil", "trunc", "repr", "format", "invert"
+ROWS: dict[type, Any] = {list: list, tuple: tuple, np.ndarray: partial(np.array, dtype=object)}
 NO_FORMULA = "mod", "rmod", "floordiv", "rfloordiv", "divmod", "xor", "rxor"
 
 
@@ -83,10 +83,11 @@ class Opaque(ArrayLike):
         self.datum = datum  # set if this is an input, unchanged
 
     def apply(self, op: Any, *operands: Any) -> Any:
-        return LOOSE
+        return UNKNOWN
 
-    def as_data(self) -> Opaque:
-        return SEALED if self is LOOSE else self
+    def before_identity_test(self, a: Any, b: Any) -> None:
+        if self is PICKED:  # on the scalar engine it is one of the items, and here a new node
+            raise Stop("it asks whether a picked Value is another Value; compare the indices")
 
     def about(self, test: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
         sign = COMPARISONS[test.__name__]
@@ -97,23 +98,21 @@ class Opaque(ArrayLike):
             raise Stop("its target or an index is computed from Values")
         return self.datum
 
-    def require(self, allowed: range, complaint: str) -> None:
-        self.known().require(allowed, complaint)
+    def require(self, allowed: range) -> None:
+        self.known().require(allowed)
 
     def pick_from(self, items: Sequence[Any]) -> Any:
         return self.known().pick_from(items)
 
 
-# Arithmetic on `data` gives LOOSE, and a Value that is made from that holds SEALED. So a node
-# that holds LOOSE has been assigned to.
-LOOSE, SEALED = Opaque(), Opaque()
+UNKNOWN, PICKED = Opaque(), Opaque()
 
 
 class Datum(Unknown):
     """A number from X or y, a comparison or a random draw, or plain arithmetic on such numbers."""
 
-    def __init__(self, trace: Trace, number: int, is_data: bool, kind: type = float) -> None:
-        self.trace, self.number, self.kind = trace, number, kind
+    def __init__(self, tracer: Tracer, number: int, is_data: bool, kind: type = float) -> None:
+        self.tracer, self.number, self.kind = tracer, number, kind
         self.is_data = is_data  # it follows from X and y alone
 
     @property  # type: ignore[misc]
@@ -126,32 +125,34 @@ class Datum(Unknown):
                 raise Stop("where chooses between things that are not numbers")
             return NotImplemented  # a Value or an array takes it from here
         if any(type(x) is Opaque for x in operands):
-            return LOOSE
+            return UNKNOWN
         if op == "**" and is_plain_number(operands[1]):
             op, operands = f"**{float(operands[1])}".removesuffix(".0"), operands[:1]
         if op in "&|" and not all(isinstance(x, (bool, np.bool_)) for x in operands):
             raise Stop("it uses an input's bits")
         is_data = all(x.is_data for x in operands if type(x) is Datum)
-        return self.trace.compute(op, operands, is_data)
+        return self.tracer.compute(op, operands, is_data)
 
     def as_data(self) -> Opaque:
         return Opaque(self)
 
-    def require(self, allowed: range, complaint: str) -> None:
+    def require(self, allowed: range) -> None:
         if not self.is_data:
             raise Stop("its target or an index is computed from Values")
-        self.trace.checks[self.number, allowed] = complaint
+        self.tracer.result.checks[self.number, allowed] = None
 
     def pick_from(self, items: Sequence[Any]) -> Any:
         index = leaf(self, "constant")  # type: ignore[arg-type]
 
         def one_of(options: Sequence[Any]) -> Any:
             kinds = set(map(type, options))
+            if kinds != {Value} and all(map(is_number, options)):
+                return self.apply("pick", *options, self)  # plain numbers give a plain number
             if kinds == {Value} or all(isinstance(x, Value) or is_number(x) for x in options):
-                return node(LOOSE, "pick", (*as_values(options), index), (0.0,))  # type: ignore[arg-type]
-            if not all(map(is_many, options)) or len(set(map(len, options))) > 1:
-                raise Stop("it picks among things that are not numbers or rows of one length")
-            return [one_of(column) for column in zip(*options, strict=True)]
+                return node(PICKED, "pick", (*as_values(options), index), (0.0,))  # type: ignore[arg-type]
+            if len(kinds) > 1 or not kinds <= ROWS.keys() or len(set(map(len, options))) > 1:
+                raise Stop("it picks among things that are not numbers, or rows that are alike")
+            return ROWS[kinds.pop()]([one_of(column) for column in zip(*options, strict=True)])
 
         return one_of(items)
 
@@ -167,5 +168,5 @@ for name in NO_FORMULA:
     setattr(Unknown, f"__{name}__", stop("it uses %, // or ^ on an input or the target"))
 for name in ELEMENTARY:  # np.sin(x) calls x.sin() on an object that it does not know
     setattr(Datum, name, lambda x, op=name: x.apply(op, x))
-for name in "add", "radd", "mul":  # a dot does these for every weight, so they give LOOSE in C
-    setattr(Opaque, f"__{name}__", staticmethod(partial(next, repeat(LOOSE))))
+for name in "add", "radd", "mul":  # a dot does these for every weight, so they give UNKNOWN in C
+    setattr(Opaque, f"__{name}__", staticmethod(partial(next, repeat(UNKNOWN))))

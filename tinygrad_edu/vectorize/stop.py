@@ -5,11 +5,11 @@ from __future__ import annotations
 import linecache
 import traceback
 from collections.abc import Callable
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ..support.files import is_our_file
+from ..support.standin import TRACE
 
 T = TypeVar("T")
 
@@ -19,14 +19,16 @@ class NotVectorizable(ValueError):
 
 
 class Stop(BaseException):
-    """Ends a trace. It is noted in `STOPS` too, in case a model's own `except` swallows it."""
+    """Ends a trace. The tracer is told too, in case a model's own `except` swallows it."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
-        STOPS.get([]).append(self)
-
-
-STOPS: ContextVar[list[Stop]] = ContextVar("stops")
+        if (tracer := TRACE.get()) is None:
+            raise NotVectorizable(
+                "this number is a stand-in, which the code kept when it was traced. Code that "
+                'keeps a result from one call to the next is not pure: use engine="scalar"'
+            )
+        tracer.stops.append(self)
 
 
 def stop(reason: str) -> Callable[..., NoReturn]:
@@ -36,10 +38,8 @@ def stop(reason: str) -> Callable[..., NoReturn]:
     return method
 
 
-def until_stopped(job: Callable[[], T]) -> T:
+def until_stopped(job: Callable[[], T], stops: list[Stop]) -> T:
     """Run code on stand-ins. If they do not suit it, raise NotVectorizable with its line."""
-    stops: list[Stop] = []
-    token = STOPS.set(stops)
     try:
         result = job()
     except (Stop, TypeError, ValueError, IndexError, AttributeError) as error:
@@ -49,8 +49,6 @@ def until_stopped(job: Callable[[], T]) -> T:
         if not stops and is_our_file(frame.f_code.co_filename):
             raise
         raise NotVectorizable(described(stops[0] if stops else error)) from None
-    finally:
-        STOPS.reset(token)
     if stops:
         raise NotVectorizable(described(stops[0]))
     return result

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from tinygrad_edu import MLP, Layer, Module, Neuron, Value, topological_order
+from tinygrad_edu import MLP, Layer, Module, Neuron, Value, maximum, topological_order
 from tinygrad_edu.engine import as_value
 from tinygrad_edu.graph.gradients import gradients
 from tinygrad_edu.losses import cross_entropy, squared_error
@@ -244,3 +244,10 @@ def test_a_deep_network_fits_a_slide(width):
 
 def test_a_nan_that_reaches_no_variable_is_no_trouble():
     assert "first nan" not in explain(Value(-3) ** (as_value(4) / 2))
+
+
+def test_the_side_that_was_not_taken_stays_in_the_graph_with_gradient_0():
+    x = Value(0.0, label="x")
+    (top := maximum(x.sqrt(), 1 + x)).backward()
+    assert x.grad == 1 and [side.grad for side in top.inputs] == [0, 1]
+    assert "sqrt" in explain(top) and "nan" not in explain(top).lower()

@@ -1,3 +1,4 @@
+import itertools
 import time
 from itertools import pairwise
 
@@ -9,12 +10,13 @@ from sklearn.multiclass import OutputCodeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from tinygrad_edu import MLP, Neuron, datasets
+from tinygrad_edu import MLP, Neuron, Value, datasets
 from tinygrad_edu.baselines import AdaBoost, GradientBoosting, KernelRidge
 from tinygrad_edu.losses import squared_error
 from tinygrad_edu.optim import SGD
 from tinygrad_edu.train import History
 from tinygrad_edu.viz import plot_boundary, plot_fit, plot_gradients, plot_landscape, plot_loss
+from tinygrad_edu.viz.plots import charts
 
 
 @pytest.mark.parametrize(("labels", "edge"), [([-1, 1], 0.0), ([0, 1], 0.5)])
@@ -58,11 +60,24 @@ def test_an_estimator_with_no_decision_function_shows_every_class(model):
     assert len(np.unique(image[..., :3].reshape(-1, 3), axis=0)) == 3
 
 
+@pytest.mark.filterwarnings("ignore:this will take")
+def test_the_samples_follow_the_size_of_the_graph_and_not_the_clock(monkeypatch):
+    def samples(ops):
+        asked = []
+        plot_fit(lambda x: asked.append(x) or sum([Value(x)] * ops), [-1, 1], [-1, 1])
+        return len(asked)
+
+    monkeypatch.setattr(charts, "WORK", 20_000)
+    usual = samples(10), samples(100)
+    monkeypatch.setattr(time, "perf_counter", itertools.count(0, 1000).__next__)
+    assert (samples(10), samples(100)) == usual and usual[0] > 3 * usual[1]
+
+
 def test_a_slow_model_is_asked_for_fewer_points_and_still_drawn_right():
     asked = []
 
     def slow(x):
-        asked.append(time.sleep(0.01))
+        asked.append(x)
         return x[0] - 2 * x[1]
 
     line = (
@@ -72,7 +87,7 @@ def test_a_slow_model_is_asked_for_fewer_points_and_still_drawn_right():
         .get_paths()[0]
         .vertices
     )
-    assert len(asked) < 200 and line[:, 0] == pytest.approx(2 * line[:, 1], abs=0.01)
+    assert len(asked) < 4000 and line[:, 0] == pytest.approx(2 * line[:, 1], abs=0.01)
 
 
 def test_one_input_with_three_classes_is_three_bands():

@@ -12,7 +12,7 @@ from ...engine import Value
 from ...graph.names import role
 from ...graph.network import name_of_activation, parameters_of
 from ...nn import Layer, Neuron
-from ...support.holdings import walk
+from ...support.parameters import walk
 from ..style import counted, number, printable
 from .neurons import Call, places
 from .scene import Box, Grads, Link, short_path

@@ -11,7 +11,7 @@ from ...graph.gradients import backpropagate, local_derivatives
 from ...graph.names import role
 from ...graph.network import name_of_activation
 from ...nn import Layer, Neuron, activation
-from ...support.holdings import Held, walk
+from ...support.parameters import Held, walk
 from ..style import number, printable
 from .scene import Box, Grads, Link, Names, is_dot, node_box, short_path
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...engine import Value, topological_order
 from ...graph.gradients import along_edges, handed_back, has_closure
+from ...support.choices import without_untaken
 from ...support.spelling import bracket, spell
 from ..style import enough_digits, number
 from .scene import Box
@@ -111,11 +112,15 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
     uses = Counter(link.source for box in inner for link in box.links)
     collected: dict[Box, list[float]] = defaultdict(list)
     held: dict[Box, float] = defaultdict(float)
+    order = topological_order(inner[-1].node) if inner and inner[-1].node is not None else []
+    untaken = set(order).difference(without_untaken(order))
     for box in reversed(inner):
         lines: list[Line] = []
         reached: set[Box] = set()
         if box.node is not None and has_closure(box.node):
             sent = handed_back(box.node, box.grad)
+        elif box.node in untaken:
+            sent = [0.0] * len(box.links)
         else:
             sent = along_edges(box.grad, [link.local or 0.0 for link in box.links])
         for edge, (source, local) in enumerate(box.links):
@@ -151,6 +156,8 @@ def backward_steps(inner: list[Box]) -> Iterator[Step]:
                 line.shares = [number(share) for share in shares[-MOST_OPERANDS:]]
             lines.append(line)
         text = "Upstream gradient × local derivative, added to what each input holds."
-        if box.links[0].local is None:
+        if box.node in untaken:
+            text = "This leads only to a side that was not taken, so nothing is handed on."
+        elif box.links[0].local is None:
             text = "The chain rule runs at every node inside. These are the norms once all is done."
         yield Step("backward", f"Back through {box.name}", text, box, lines, box.code)

@@ -10,6 +10,7 @@ from ...engine import Value
 from ...graph.gradients import along_edges, gradients, local_derivatives
 from ...graph.names import parameter_names, role
 from ...graph.rules import rule_of
+from ...support.choices import without_untaken
 from ..style import number, printable
 from .scene import Box, Grads, short_path
 from .steps import formula
@@ -56,6 +57,7 @@ def is_stale(node: Value) -> bool:
 
 def first_non_finite(grads: Grads) -> tuple[Value, str, str] | None:
     """Where the first inf or NaN was made, in which pass, and a sentence about it."""
+    grads = {node: grads[node] for node in without_untaken(list(grads))}
     for node in grads:
         if not math.isfinite(node.data):
             return node, "forward", f"The first {node.data} appears in the forward pass, at HERE."

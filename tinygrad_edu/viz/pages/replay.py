@@ -7,22 +7,23 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ...graph.network import layers_of
 from ...support.checks import check_count
+from ...support.examples import examples_for
 from ...support.files import PathLike
-from ...support.interrupts import and_surely
-from ...support.numbers import assign
+from ...support.tables import data_in, ignoring_flags
 from ...train import DivergenceError, History, fit, predict, pure
-from ...train.measuring import LossMeter
+from ...train.evaluator import ModelEvaluator, mean_loss
+from ...train.step import loss_of
+from ...train.tasks import Outputs
+from ...train.trial import as_a_trial
 from ...vectorize.purity import examine
 from ..plots.fields import Field, scores
 from ..style import counted, number, printable
 from .frames import FOR_CANVAS, MAP, Camera, blow_up, insides, responses, shown, thinned
 from .page import Page, build_page
 
-SECONDS = 0.04  # that a model on the scalar engine gets for one picture
+WORK = 40_000  # that a model on the scalar engine gets for one picture
 # Every run has its frames at the same epochs, which crowd toward the start, where most changes.
 LADDER = 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90
 
@@ -41,13 +42,13 @@ def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **op
     A run that diverges is kept too, and has a `warning`.
     """
     X, y = (list(rows) if isinstance(rows, Iterator) else rows for rows in (X, y))
-    region, parameters = Field.around(X, y, 1, 2), model.parameters()
-    weights = {0: [p.data for p in parameters]}
+    region, parameters = Field.around(X, y, 1, 2), list(dict.fromkeys(model.parameters()))
+    weights = {0: data_in(parameters)}
     users_callback, has_diverged = options.pop("callback", None), False
 
     def keep(epoch: int, history: History) -> Any:
         if has_frame(epoch + 1) or options.get("patience"):
-            weights[epoch + 1] = [p.data for p in parameters]
+            weights[epoch + 1] = data_in(parameters)
             if not has_frame(epoch):
                 weights.pop(epoch, None)
         return users_callback and users_callback(epoch, history)
@@ -56,24 +57,26 @@ def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **op
         history = fit(model, X, y, epochs=check_count("epochs", epochs), callback=keep, **options)
     except DivergenceError as error:
         history, has_diverged = error.history, True
-    final = [p.data for p in parameters]
-    if history.best_epoch is None or has_diverged:  # otherwise the model has gone back to its best
-        weights[len(history.loss) + has_diverged] = final
+    if history.best_epoch is None:  # otherwise the model has gone back to its best
+        weights[len(history.loss) + has_diverged] = data_in(parameters)
 
     held_out = options.get("validation")
     camera = Camera(model, region, scores(model, region.grid(1, model)))
     scenery = camera.scenery(region, Field.around(*held_out, 1, 2) if held_out else None)
-    meters = [LossMeter(model, options["loss"], *data) for data in filter(None, [(X, y), held_out])]
+    evaluator = ModelEvaluator(model, options["loss"])
+    task = Outputs("losses", loss_of(model, options["loss"]))
+    parts = [examples_for(model, *data) for data in filter(None, [(X, y), held_out])]
     frames, losses = [], []
 
     def take_frames() -> None:
-        for epoch, data in weights.items():
-            assign(parameters, data)
-            losses.append([meter() for meter in meters])
+        for epoch, theta in weights.items():
+            evaluator.move_to(theta)
+            losses.append([mean_loss(evaluator, task, part) for part in parts])
+            evaluator.hand_over()
             text = ", validation ".join(map(number, losses[-1]))
             frames.append({"epoch": epoch, "loss": text, **frame(camera)})
 
-    and_surely(take_frames, lambda: assign(parameters, final))
+    as_a_trial(take_frames, model, options["loss"])
     curves = [
         [first, *rest]
         for first, rest in zip(losses[0], [history.loss, history.val_loss], strict=False)
@@ -103,12 +106,12 @@ def frame(camera: Camera) -> dict[str, Any]:
     def maps(x: Any) -> list[Any]:
         return shown(responses(layers, x))
 
-    with np.errstate(all="ignore"):
+    with ignoring_flags():
         try:
-            pictures = {"output": camera.output(region.sample(model, camera.steps, SECONDS))}
+            pictures = {"output": camera.output(region.sample(model, camera.steps, WORK))}
             if layers:
                 function = partial(predict, maps if examine(model).reason else pure(maps))
-                pictures |= insides(layers, region.sample(model, MAP, SECONDS, function))
+                pictures |= insides(layers, region.sample(model, MAP, WORK, function))
             return pictures
         except OverflowError:
             return {}

@@ -21,7 +21,7 @@ from .fields import Field, votes
 MARKERS = "os^DvP*Xph"
 HEIGHTS = LinearSegmentedColormap.from_list("heights", [BLUE, "#f4f4f4", ORANGE])
 RESOLUTION = 200
-SECONDS = 1.5  # that a model on the scalar engine gets for one picture
+WORK = 1_500_000  # that a model on the scalar engine gets for one picture
 
 
 class Plot(Figure):
@@ -64,7 +64,7 @@ def plot_boundary(
     """What a network or an estimator says at each point of the plane, under the data."""
     field = Field.around(X, y, 2)
     ax = ax or new_axes()
-    found = field.sample(model, RESOLUTION, SECONDS)
+    found = field.sample(model, RESOLUTION, WORK)
     extent = np.column_stack([field.low, field.high]).ravel()
     image = {"extent": extent, "origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
     if classes := field.classes(model, found):
@@ -90,7 +90,7 @@ def plot_fit(model: Any, X: Any, y: Any, path: PathLike | None = None, *, ax: An
     """A model of one input as a curve through its data, or as a band for each class."""
     field = Field.around(X, y, 1)
     ax = ax or new_axes()
-    found = field.sample(model, 600, SECONDS)
+    found = field.sample(model, 600, WORK)
     if (found.ndim > 1 or hasattr(model, "classes_")) and (classes := field.classes(model, found)):
         names, sides = classes
         extent = field.low[0], field.high[0], -0.5, len(names) - 0.5

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import time
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...support.columns import Names, column_names, positions, trained_names
-from ...support.holdings import has_parameters
+from ...support.columns import Names, column_names, input_names, positions
+from ...support.examples import inputs_for
+from ...support.parameters import has_parameters
 from ...support.tables import Array, as_labels, as_table, check_lengths, flattened
-from ...train.prediction import predict, why_not_vectorized
+from ...train.prediction import FEWEST_ROWS, outputs_and_engine, predict
+from .budget import work_for
 
 FEWEST_STEPS = 8
 
@@ -44,17 +45,18 @@ class Field(NamedTuple):
     def grid(self, steps: int, model: Any) -> Array:
         """Evenly spaced points, in rows from the bottom left, as the model takes them."""
         axes = np.meshgrid(*np.linspace(self.low, self.high, steps).T)
-        order = positions(self.columns, trained_names(model), "X") or range(len(axes))
+        order = positions(self.columns, input_names(model, self.columns), "X") or range(len(axes))
         return np.stack([axes[i] for i in order], axis=-1).reshape(-1, *self.row_shape)
 
-    def sample(self, model: Any, steps: int, seconds: float, function: Any = None) -> Array:
-        """The model's scores on the grid. A slow one gets fewer points, blended in between."""
+    def sample(self, model: Any, steps: int, work: float, function: Any = None) -> Array:
+        """The model's scores on the grid. On the scalar engine it gets as many points as fit
+        in `work`, as `budget` counts it, and the rest are blended from those.
+        """
         function, axes = function or partial(scores, model), self.X.shape[1]
         coarse = steps
-        if not is_estimator(model) and why_not_vectorized(model, self.grid(3, model)):
-            start, probes = time.perf_counter(), 3**axes
-            function(self.grid(3, model))
-            affordable = seconds * probes / (time.perf_counter() - start)
+        probes = self.grid(3 if axes == 2 else FEWEST_ROWS, model)
+        if not is_estimator(model) and not outputs_and_engine(model, probes)[1]:
+            affordable = work / work_for(model, inputs_for(model, probes).blocks[0])
             coarse = min(steps, max(FEWEST_STEPS, int(affordable ** (1 / axes))))
         found: Array = np.nan_to_num(
             function(self.grid(coarse, model)), posinf=1e300, neginf=-1e300

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
 from typing import Any
 
@@ -14,24 +13,20 @@ from ...engine import Value, topological_order
 from ...graph.flatness import flat_slope
 from ...graph.network import parameters_of
 from ...nn import activation
-from ...support.examples import Block, examples_for
+from ...support.examples import Block, Examples, examples_for
 from ...support.files import PathLike
 from ...support.tables import Array
+from ...train.evaluator import Evaluator, ModelEvaluator
 from ...train.step import Loss, check_model, loss_of
-from ...vectorize.purity import examine
-from ...vectorize.replay import Replay
-from ...vectorize.uses import Gradient, Outputs
+from ...train.tasks import Gradient, Outputs, Task
 from ..graphs.neurons import Place, find_calls, places
 from ..graphs.scene import short_path
 from ..style import BLUE, GREEN, ORANGE, RED
-from .charts import SECONDS, Plot, as_text, finish
+from .budget import work_for
+from .charts import WORK, Plot, as_text, finish
 
 MOST_ROWS = 1000
 NUDGE = 1e-6
-
-
-class Evaluation(Gradient):
-    is_evaluation = True
 
 
 def plot_gradients(
@@ -45,7 +40,6 @@ def plot_gradients(
     data = examples_for(model, X, y)
     block = max(data.blocks, key=lambda block: len(block.rows))
     block = block.part(np.random.default_rng(0).permutation(len(block.rows))[:MOST_ROWS])
-    parameters, verdict = list(model.parameters()), examine(model, loss)
     if not places(model):
         raise ValueError("this picture is of layers, and the model holds no Neuron or Layer")
     seen: list[Place] = []
@@ -59,9 +53,10 @@ def plot_gradients(
         bends = [(activation(call.place.neuron.nonlin), call.nodes[1]) for call in calls]
         return [[f(z), f(z - NUDGE), f(z + NUDGE)] for f, z in bends]
 
-    found, _ = sampled(Outputs(responses, parameters, "auto", verdict), block)
-    summed, count = sampled(Evaluation(loss_of(model, loss), parameters, "auto", verdict), block)
-    gradient = dict(zip(parameters, np.abs(summed[:-1] / count).tolist(), strict=True))
+    evaluator = ModelEvaluator(model, loss)
+    summed, count = sampled(evaluator, Gradient("gradient", loss_of(model, loss)), block)
+    gradient = dict(zip(evaluator.values, np.abs(summed[:-1] / count).tolist(), strict=True))
+    found, _ = sampled(evaluator, Outputs("responses", responses), block)
     layers: dict[str, list[int]] = defaultdict(list)
     for i, place in sorted(enumerate(seen), key=lambda pair: pair[1].rank):
         layers[place.layer].append(i)
@@ -100,15 +95,12 @@ def plot_gradients(
     return figure
 
 
-def sampled(replay: Replay, block: Block) -> tuple[Array, int]:
-    """The result for as many rows as there is time for, and their number."""
-    replay.read_parameters()
-    replay.prepare(block)
-    if not replay.is_on:
-        start = time.perf_counter()
-        replay(block.part(slice(1)))
-        block = block.part(slice(max(20, int(SECONDS / (time.perf_counter() - start)))))
-    return replay(block), len(block.rows)
+def sampled(evaluator: Evaluator, task: Task, block: Block) -> tuple[Array, int]:
+    """The result for as many rows as a picture can afford, and their number."""
+    if not evaluator.prepare(task, Examples.of(block)):
+        work = 5 * work_for(task.function, block)  # the graph is read as well as made
+        block = block.part(slice(max(20, int(WORK / work))))
+    return evaluator.evaluate(task, Examples.of(block))[0], len(block.rows)
 
 
 def spread(ax: Any, samples: list[Array], colour: str) -> None:

@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from ...engine import Value
 from ...graph.names import parameter_names
+from ...support.examples import examples_for
 from ...support.files import PathLike
-from ...support.interrupts import and_surely
-from ...support.numbers import assign
 from ...support.tables import Array, data_in
 from ...train import DivergenceError, fit
-from ...train.measuring import LossMeter
-from ...train.step import Loss
-from ...vectorize.trace import store
+from ...train.evaluator import ModelEvaluator, mean_loss
+from ...train.step import Loss, check_model, loss_of
+from ...train.tasks import Outputs
+from ...train.trial import as_a_trial
 from ..graphs.scene import short_path
 from ..style import SERIES
-from .charts import as_text, finish, legend, new_axes
+from .budget import work_for
+from .charts import WORK, as_text, finish, legend, new_axes
 
-MOST_STEPS, FEWEST_STEPS, SECONDS = 61, 9, 3.0
+MOST_STEPS, FEWEST_STEPS = 61, 9  # along each side of the grid
 MOST_POINTS = 300  # kept of each path
 
 
@@ -47,20 +48,25 @@ def plot_landscape(
     movement, or a random one. `optimizers` are by name, and `options` are those of `fit`.
     """
     options.setdefault("progress", False)
-    meter, parameters = LossMeter(model, loss, X, y), list(model.parameters())
+    check_model(model, loss)
+    data, parameters = examples_for(model, X, y), list(dict.fromkeys(model.parameters()))
     if len(parameters) < 2:
         raise ValueError("a landscape needs at least two parameters")
-    start, grads, ax = data_in(parameters), [p.grad for p in parameters], ax or new_axes()
+    start, ax = data_in(parameters), ax or new_axes()
+    evaluator, losses = ModelEvaluator(model, loss), Outputs("losses", loss_of(model, loss))
+
+    def loss_now() -> float:
+        evaluator.hand_over()
+        return mean_loss(evaluator, losses, data)
 
     def walk(optimizer: Any) -> Array:
         """The weights after each epoch, for as long as the loss stays within sight."""
-        assign(parameters, start.tolist())
-        points, first = [start], meter()
+        points, first = [start], loss_now()
 
         def keep(epoch: int, history: Any) -> bool:
             if epoch % -(-epochs // MOST_POINTS) == 0 or epoch == epochs - 1:
                 points.append(data_in(parameters))
-                return not meter() < 100 * abs(first)
+                return not loss_now() < 100 * abs(first)
             return False
 
         with suppress(DivergenceError):
@@ -69,20 +75,26 @@ def plot_landscape(
         return np.array(points)
 
     def draw() -> None:
-        paths = {name: walk(optimizer) for name, optimizer in (optimizers or {}).items()}
+        paths = {
+            name: as_a_trial(partial(walk, optimizer), model, loss)
+            for name, optimizer in (optimizers or {}).items()
+        }
         centre, directions, labels = plane_for(np.vstack([start, *paths.values()]), model)
         flat = {name: (points - centre) @ directions.T for name, points in paths.items()}
         reached = np.vstack([(start - centre) @ directions.T, *flat.values()])
         margin = 0.25 * np.ptp(reached, axis=0) + (0.05 * np.ptp(reached, axis=0).max() or 1.0)
-        contours(
-            ax,
-            meter,
-            parameters,
-            centre,
-            directions,
-            reached.min(axis=0) - margin,
-            reached.max(axis=0) + margin,
-        )
+
+        def height(point: Array) -> float:
+            evaluator.move_to(centre + point @ directions)
+            try:
+                return mean_loss(evaluator, losses, data)
+            except (ValueError, ZeroDivisionError):  # outside the loss's domain
+                return math.nan
+
+        loss_now()  # a fault in the data must not pass for a hole in the landscape
+        work = data.count * work_for(losses.function, data.blocks[0], evaluator.is_vectorized)
+        steps = int(np.clip(math.sqrt(2 * WORK / work), FEWEST_STEPS, MOST_STEPS))
+        contours(ax, height, reached.min(axis=0) - margin, reached.max(axis=0) + margin, steps)
         lines = []
         for i, points in enumerate(flat.values()):
             colour = SERIES[i % len(SERIES)]
@@ -96,7 +108,7 @@ def plot_landscape(
         legend(ax, lines, [*names, "start"], framealpha=0.85)
         ax.set(xlabel=labels[0], ylabel=labels[1])
 
-    and_surely(draw, lambda: store(parameters, start.tolist(), grads))
+    as_a_trial(draw, model, loss)
     return finish(ax, path)
 
 
@@ -122,25 +134,8 @@ def plane_for(points: Array, model: Any) -> tuple[Array, Array, list[str]]:
 
 
 def contours(
-    ax: Any,
-    meter: LossMeter,
-    parameters: list[Value],
-    centre: Array,
-    directions: Array,
-    low: Array,
-    high: Array,
+    ax: Any, height: Callable[[Array], float], low: Array, high: Array, steps: int
 ) -> None:
-    def height(point: Array) -> float:
-        assign(parameters, (centre + point @ directions).tolist())
-        try:
-            return meter()
-        except (ValueError, ZeroDivisionError):  # outside the loss's domain
-            return np.nan
-
-    meter()
-    begun = time.perf_counter()
-    height(low)
-    steps = int(np.clip((SECONDS / (time.perf_counter() - begun)) ** 0.5, FEWEST_STEPS, MOST_STEPS))
     grid = np.stack(np.meshgrid(*np.linspace(low, high, steps).T), axis=-1)
     heights = np.ma.masked_invalid(np.apply_along_axis(height, -1, grid))
     # The bands go by shares of the area, so that a steep wall does not flatten the valley.

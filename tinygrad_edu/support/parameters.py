@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from .interrupts import run_with
 from .numbers import NumberLike
 
 # A helper's parameters() may ask the model that holds it.
@@ -58,13 +59,23 @@ def has_parameters(item: Any) -> bool:
     return callable(getattr(type(item), "parameters", None))
 
 
+def is_row_of_values(item: Any) -> bool:
+    return type(item) is list and all(issubclass(t, NumberLike) for t in set(map(type, item)))
+
+
+def modules_in(model: Any) -> list[Any]:
+    """The model, and all that it holds that has `parameters()`."""
+    inside = walk(model, enter=lambda item: not is_row_of_values(item))
+    return [model, *(held.item for held in inside if has_parameters(held.item))]
+
+
 def find_parameters(model: Any, default: Callable[..., Any]) -> list[Any]:
     """The Values that `model` holds. Whatever has its own `parameters()` is asked, not searched."""
     found: list[Any] = []
     asked: set[Any] = set()
 
     def enter(item: Any) -> bool:
-        if type(item) is list and all(issubclass(t, NumberLike) for t in set(map(type, item))):
+        if is_row_of_values(item):
             found.extend(item)  # a row of weights needs no path for each
         elif has_parameters(item) and type(item).parameters is not default:
             answer = [p for p in item.parameters() if isinstance(p, NumberLike)]
@@ -74,15 +85,14 @@ def find_parameters(model: Any, default: Callable[..., Any]) -> list[Any]:
             return True
         return False
 
-    if id(model) in SEARCHING.get():
-        return []
-    token = SEARCHING.set((*SEARCHING.get(), id(model)))
-    try:
+    def search() -> None:
         for held in walk(model, enter):
             if isinstance(held.item, NumberLike):
                 found.append(held.item)
-    finally:
-        SEARCHING.reset(token)
+
+    if id(model) in SEARCHING.get():
+        return []
+    run_with(SEARCHING, (*SEARCHING.get(), id(model)), search)
     values = dict.fromkeys(found)
     results = computed_from(filter(attrgetter("inputs"), values), values) - asked
     return [value for value in values if value not in results] if results else list(values)

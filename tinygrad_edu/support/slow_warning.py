@@ -6,8 +6,8 @@ import sys
 import time
 import traceback
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from .files import is_our_file
 
@@ -24,15 +24,19 @@ class Pace:
         self.total, self.done, self.spent = total, 0, 0.0  # in examples, and scalar seconds
         self.has_warned = False
 
-    def timing(self, examples: Iterable[T], reason: str) -> Iterator[T]:
-        """Yield each example, and time what is done with it. With no reason, nothing is said."""
-        for example in examples:
+    def timed(self, function: Callable[..., T], reason: str) -> Callable[..., T]:
+        """A function of one example, with its time counted. With no reason, nothing is said."""
+
+        def call(*example: Any) -> T:
             start = time.perf_counter()
-            yield example
+            result = function(*example)
             self.spent += time.perf_counter() - start
             self.done += 1
             if reason and self.spent > LONG / 30 and not self.has_warned:
                 self.warn_if_long(reason)
+            return result
+
+        return call
 
     def warn_if_long(self, reason: str) -> None:
         seconds = self.spent * max(1.0, self.total / self.done)

@@ -18,7 +18,14 @@ from .support.files import PathLike, write_file
 from .support.modes import Modes, set_training
 from .support.notes import forget_progress, notes_of
 from .support.numbers import assign
-from .support.parameters import Held, computed_from, has_parameters, modules_in, walk
+from .support.parameters import (
+    Held,
+    computed_from,
+    has_parameters,
+    modules_in,
+    walk,
+    walk_everything,
+)
 
 NAMES = {"columns": "feature_names_in_", "targets": "target_names_"}  # in a file, and in a model
 
@@ -74,6 +81,9 @@ def load(path: PathLike, into: Any = None) -> Any:
 def places_of_weights(model: Any) -> dict[Value, Held]:
     """The place of each parameter, and of each other weight that the model holds."""
     holdings, parameters = list(walk(model)), list(model.parameters())
+    named = {*parameters, *(held.item for held in holdings if isinstance(held.item, Value))}
+    deeper = (held for held in walk_everything(model) if isinstance(held.item, Value))
+    holdings += [held for held in deeper if held.item not in named]
     values = dict.fromkeys(held.item for held in holdings if isinstance(held.item, Value))
     results = computed_from(values, {*values, *parameters})
     frozen = [value for value in values if value not in results and value.role != "constant"]

@@ -14,6 +14,7 @@ from .graph.gradients import backpropagate, local_derivatives
 from .graph.rules import slopes_as_values
 from .support.numbers import data_of, is_many, is_plain_number
 from .support.reach import Reach
+from .support.standin import StandIn
 
 
 def grad(f: Callable[..., Any], wrt: int | None = None) -> Callable[..., Any]:
@@ -65,7 +66,7 @@ def run(
 ) -> tuple[Any, Any, bool]:
     """Call `f` with new nodes for the chosen argument, or for all of them."""
     args = tuple(list(x) if isinstance(x, Iterator) else x for x in args)
-    has_values = any(isinstance(x, Value) for x in flatten([args, given]))
+    has_values = any(isinstance(x, (Value, StandIn)) for x in flatten([args, given]))
 
     def variable(x: Any) -> Value:
         # A node of its own, so that it is never taken for an outer derivative's variable.

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tinygrad_edu import MLP, Layer, Module, Value, datasets, softmax
+from tinygrad_edu.functional import grad
 from tinygrad_edu.layers import Dropout, Embedding, Sequential
 from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD
@@ -145,3 +146,30 @@ def test_tables_whose_indexes_pair_the_rows_otherwise_are_refused():
 def test_a_layer_that_is_too_large_is_refused_before_any_is_built():
     with pytest.raises(ValueError, match="at most"):
         MLP(3000, [3000, 4000], init=lambda _: np.testing.assert_(False))
+
+
+def test_a_list_of_named_rows_is_matched_by_name():
+    frame, model = pd.DataFrame(X, columns=["a", "b"]), MLP(2, [1], seed=0)
+    fit(model, frame, Y, loss=hinge, epochs=1)
+    rows = [frame[["b", "a"]].iloc[0], frame.iloc[1]]
+    assert predict(model, rows) == pytest.approx(predict(model, X[:2]))
+
+
+@both_engines
+def test_a_layer_that_a_callback_puts_in_is_trained_and_patience_starts_anew(engine):
+    model, head = MLP(2, [3, 1], "tanh", seed=0), Layer(3, 1, False, seed=5)
+    start = weights(head)
+
+    def callback(epoch, _):
+        model.layers[1] = head if epoch else model.layers[1]
+
+    options = {"callback": callback, "patience": 2, "validation": (X, -Y), "engine": engine}
+    history = fit(model, X, Y, loss=squared_error, epochs=6, **options)
+    assert weights(head) != start
+    assert history.best_loss == pytest.approx(np.mean((predict(model, X) + Y) ** 2))
+
+
+def test_the_derivative_of_a_plain_function_of_the_target_vectorizes():
+    model = MLP(2, [1], seed=0)
+    loss = batched(model, lambda out, t: (out - grad(lambda z: z**3)(t)) ** 2)(X, Y)
+    assert loss.data == pytest.approx(np.mean((predict(model, X) - 3) ** 2))

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -230,3 +231,13 @@ def test_ctrl_c_at_any_line_of_parameters_does_no_harm():
         assert len(model.parameters()) == 2
         if countdown > 0:
             break
+
+
+@pytest.mark.parametrize("hide", [lambda x: SimpleNamespace(body=x), lambda x: lambda: x])
+def test_a_body_in_a_plain_object_or_a_closure_is_saved(tmp_path, hide):
+    saved, fresh = Line(), Line()
+    bodies = MLP(2, [1], seed=0), MLP(2, [1], seed=1)
+    saved.held, fresh.held = map(hide, bodies)
+    save(saved, tmp_path / "m.json")
+    load(tmp_path / "m.json", fresh)
+    assert weights(bodies[1]) == weights(bodies[0])

@@ -15,9 +15,22 @@ Names = Sequence[str] | None
 
 
 def column_names(table: Any) -> list[str] | None:
-    """Those of a DataFrame. Lists and arrays have none."""
-    names = getattr(table, "columns", None)
+    """Those of a DataFrame, or of a list of its rows. Other lists and arrays have none."""
+    names = table[0].index if is_list_of_rows(table) else getattr(table, "columns", None)
     return None if names is None else [str(name) for name in names]
+
+
+def is_list_of_rows(table: Any) -> bool:
+    return isinstance(table, (list, tuple)) and len(table) > 0 and is_named_row(table[0])
+
+
+def is_named_row(row: Any) -> bool:
+    return hasattr(row, "iloc") and row.ndim == 1
+
+
+def in_order(row: Any, names: Names, what: str) -> Any:
+    order = positions([*map(str, row.index)], names, what) if is_named_row(row) else None
+    return row.iloc[order] if order else row
 
 
 def trained_names(model: Any) -> Names:
@@ -71,11 +84,9 @@ def listed(names: Sequence[str]) -> str:
 
 def by_name(row: Any, model: Any) -> Any:
     """A row of a DataFrame in the order that the model takes. Anything else stays as it is."""
-    if not hasattr(row, "iloc") or row.ndim != 1:
+    if not is_named_row(row):
         return row
-    names = [str(name) for name in row.index]
-    order = positions(names, input_names(model, names), "the row")
-    return row.iloc[order] if order else row
+    return in_order(row, input_names(model, [*map(str, row.index)]), "the row")
 
 
 class ReadsRowsByName:

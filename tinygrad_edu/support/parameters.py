@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
+from functools import partial
 from operator import attrgetter
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from .interrupts import run_with
 from .numbers import NumberLike
+from .reach import Sealed
 
 # A helper's parameters() may ask the model that holds it.
 SEARCHING: ContextVar[tuple[int, ...]] = ContextVar("searching", default=())
@@ -53,6 +57,35 @@ def members(holder: Held) -> list[Held]:
     elif getattr(item, "dtype", None) == "object" and hasattr(item, "flat"):
         pairs = enumerate(item.flat)  # a NumPy array of Values
     return [Held(f"{path}[{key!r}]", x, is_ordered) for key, x in pairs]
+
+
+def walk_everything(root: Any) -> Iterator[Held]:
+    """As `walk`, but also into plain objects and closures, where `parameters()` does not look."""
+    pending, seen = [Held("", root)], {id(root)}
+    for holder in pending:
+        path, item, is_ordered = holder
+        parts = members(holder) or [Held(f"{path}.{k}", x, is_ordered) for k, x in hidden_in(item)]
+        for held in parts:
+            if id(held.item) not in seen:
+                seen.add(id(held.item))
+                yield held
+                if not isinstance(held.item, Sealed):
+                    pending.append(held)
+
+
+def hidden_in(item: Any) -> list[tuple[str, Any]]:
+    if isinstance(item, (type, ModuleType)):
+        return []
+    if isinstance(item, FunctionType):
+        cells = zip(item.__code__.co_freevars, item.__closure__ or (), strict=True)
+        return [(name, x) for name, cell in cells for x in gc.get_referents(cell)]
+    if isinstance(item, partial):
+        return [("func", item.func), ("args", item.args), ("keywords", item.keywords)]
+    if isinstance(item, MethodType):
+        return [("__self__", item.__self__)]
+    slots = [name for kind in type(item).__mro__ for name in vars(kind).get("__slots__", ())]
+    found = [(name, getattr(item, name, None)) for name in slots if not name.startswith("__")]
+    return found + list(getattr(item, "__dict__", {}).items())
 
 
 def has_parameters(item: Any) -> bool:

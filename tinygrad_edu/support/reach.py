@@ -48,6 +48,7 @@ SEE_THROUGH = {
 # Their functions and classes are taken to hold no state of the user's.
 LIBRARIES = sys.stdlib_module_names | {"numpy", __name__.partition(".")[0]}
 LOOKS_UP_BY_TEXT = {"globals", "eval", "exec", "__import__", "import_module", "sys", "importlib"}
+LOOKS_UP_BY_TEXT |= {"os", "environ", "getenv"}
 IMMUTABLE_TYPE = 1 << 8  # the flag that tells a class written in C from one written in Python
 
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Names, column_names, positions
+from .columns import Names, column_names, in_order, is_list_of_rows, positions
 
 Array = NDArray[Any]
 
@@ -40,7 +40,10 @@ def as_table(rows: Any, name: str, names: Names = None) -> Array:
 
     A DataFrame's columns come in the order of `names`, if there are any.
     """
-    if order := positions(column_names(rows), names, name):
+    if is_list_of_rows(rows) and len(set(map(np.shape, rows))) == 1:
+        wanted = names or column_names(rows)
+        return as_table([np.asarray(in_order(row, wanted, name)) for row in rows], name)
+    if not is_list_of_rows(rows) and (order := positions(column_names(rows), names, name)):
         return as_table(rows, name)[:, order]
     if hasattr(rows, "toarray"):
         raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray()")

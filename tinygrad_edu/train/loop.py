@@ -6,6 +6,7 @@ import random
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,11 @@ def fit(
     held_out = checked_validation(validation, data, columns_for(model, X, y))
     epochs = check_count("epochs", epochs, least=0)
     size = data.count if batch_size is None else check_count("batch_size", batch_size)
-    optimizer = checked_optimizer(optimizer, model)
+    is_default, optimizer = optimizer is None, checked_optimizer(optimizer, model)
     seeds = random if seed is None else np.random.default_rng(seed).spawn(1)[0]
     trainer, history = Trainer(model, loss, optimizer, data, engine, seeds), History()
+    if is_default:
+        trainer.renew_optimizer = partial(progress_of(model).default_optimizer, model)
     trainer.pace.total = epochs * (data.count + (held_out.count if held_out else 0))
     stopping = None
     if patience is not None:
@@ -75,7 +78,9 @@ def fit(
     def train_epoch(epoch: int) -> None:
         if schedule:
             trainer.hand_over()
-            optimizer.lr = check_number(f"schedule({epoch})", schedule(epoch))
+            rate = check_number(f"schedule({epoch})", schedule(epoch))
+            trainer.catch_up()
+            trainer.optimizer.lr = rate
         order = rng.permutation(data.count) if shuffle else np.arange(data.count)
         try:
             if stopping and not held_out and epoch == 0:
@@ -148,7 +153,7 @@ def first_epoch(
 
 def reaches_a_parameter(trainer: Trainer) -> bool:
     """Whether the graph of any example's loss holds a parameter of the optimizer's."""
-    trained = trainer.trained or trainer.weights.values[: trainer.weights.count]
+    trained = trainer.trained or trainer.weights.parameters
     if trainer.snapshot().grads[: len(trained)].any():
         return True
     trainer.weights.release()

@@ -27,6 +27,8 @@ class EarlyStopping:
             loss, epoch = history.val_loss[-1], len(history.loss) - 1
         else:  # these are the weights that the next epoch starts from
             loss, epoch = trainer.mean(trainer.losses, trainer.data), len(history.loss)
+        if self.best[2] is not None and self.best[2].values != trainer.weights.parameters:
+            self.best = math.inf, epoch, None  # a callback has made it another model
         if loss < self.best[0]:
             self.best = loss, epoch, trainer.snapshot()
         self.report()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,7 @@ class Trainer(Evaluator):
         self.model, self.optimizer, self.data, self.seeds = model, optimizer, data, seeds
         self.gradient = Gradient("gradient", loss_of(model, loss), drops=True)
         self.losses = Outputs("losses", loss_of(model, loss))
+        self.renew_optimizer: Callable[[], Any] | None = None  # for when the parameters change
         self.redone = 0  # batches that had to go to the scalar engine
         self.trained: tuple[Value, ...] = ()  # the optimizer's parameters
         self.plan: Plan | None = None  # the latest, for the first shape of row
@@ -96,6 +97,8 @@ class Trainer(Evaluator):
         return trainable(self.model, self.optimizer)
 
     def follow_changes(self) -> None:
+        if self.renew_optimizer and self.caches and self.caches[0].watch.has_changed():
+            self.optimizer = self.renew_optimizer()
         trained = tuple(getattr(self.optimizer, "params", ()))
         if trained != self.trained:
             self.trained, self.caches = trained, []

@@ -38,6 +38,10 @@ class Weights:
         self.held: Held | None = None
 
     @property
+    def parameters(self) -> list[Value]:
+        return self.values[: self.count]
+
+    @property
     def theta(self) -> Array:
         """The data of every Value, as it is now."""
         return self.held[0] if self.held else data_in(self.values)
@@ -53,7 +57,7 @@ class Weights:
         if self.held is None:
             return
         theta, state, g, owed = self.held
-        parameters = self.values[: self.count]
+        parameters = self.parameters
         columns: list[Any] = [(parameters, "data", theta.tolist()), ([self], "held", [None])]
         if g is not None:
             columns += [(parameters, "grad", g.tolist())]
@@ -69,7 +73,7 @@ class Weights:
 
     def snapshot(self) -> Snapshot:
         """Of the parameters, with their gradients, the optimizer's state and dropout's streams."""
-        parameters = self.values[: self.count]
+        parameters = self.parameters
         if self.held and self.held[2] is not None:
             state, grads = self.held[1], self.held[2][: self.count].copy()
         else:
@@ -83,7 +87,7 @@ class Weights:
         self.release()
         values, theta, grads, state, positions = snapshot
         columns: list[Any] = [(values, "data", theta.tolist()), (values, "grad", grads.tolist())]
-        if state is not None and values == self.values[: self.count]:
+        if state is not None and values == self.parameters:
             columns += [([self.optimizer], "state", [copied(state)])]
         set_at_once(*columns)
         rewind(positions)

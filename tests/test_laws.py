@@ -11,7 +11,7 @@ from tinygrad_edu.check import gradcheck
 from tinygrad_edu.check.programs import apply
 from tinygrad_edu.check.strategies import LOSSES, mlps, numbers, programs
 from tinygrad_edu.functional import grad, jvp
-from tinygrad_edu.homework.trials import is_fair
+from tinygrad_edu.homework.checking.trials import is_fair
 from tinygrad_edu.nn import ACTIVATIONS
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import nbformat
 import pytest
@@ -54,7 +55,8 @@ def test_experiments_are_not_run_and_nothing_is_left_behind(check, tmp_path):
     )
     top += "\nValue.noise = os.system('echo hello; touch junk')\n"
     status, report = check(SOLUTION.replace("order = []", noisy) + top + EXPERIMENT)
-    assert status == 0 and report["tested"].endswith("my é engine.py") and not report["remarks"]
+    assert status == 0 and report["tested"].endswith("my é engine.py")
+    assert re.fullmatch(r"Not run, as experiments: .*, lines (\d+, ){3}\d+\.", *report["remarks"])
     assert [path.name for path in tmp_path.iterdir()] == ["my é engine.py"]
 
 
@@ -76,7 +78,7 @@ def test_a_notebook_as_it_was_saved(tmp_path):
     assert (
         "class value in" in report.tested
         and "cell 4" in report.tested
-        and "cell 3" in report.remarks[0]
+        and "cell 3" in report.remarks[-1]
     )
     write(tmp_path, {"hw.ipynb": notebook(cells[3], cells[1])})
     assert check_file(tmp_path / "hw.ipynb").failures[0].place.startswith("hw.ipynb, cell 2, line")
@@ -161,10 +163,11 @@ def test_setting_the_homework_and_grading_it(tmp_path, capsys):
         "stage 1.py": stage_1,
         "stored.py": CORPUS["stored"],
         "late.zip": "",
+        "notes.txt": "",
     }
     write(work, files)
     assert main(["grade", str(work), "-o", str(work / "grades.csv")]) == 0
-    with open(work / "grades.csv", newline="") as file:
+    with open(work / "grades.csv", newline="", encoding="utf-8-sig") as file:
         rows = {row["submission"]: row for row in csv.DictReader(file)}
     scores = {
         "'=1+1.py": 95,
@@ -173,6 +176,7 @@ def test_setting_the_homework_and_grading_it(tmp_path, capsys):
         "in the notebook": 100,
         "stage 1.py": 40,
         "stored.py": 56,
+        "late.zip": 0,
         "untouched": 0,
     }
     assert {name: float(row["score"]) for name, row in rows.items()} == scores
@@ -182,8 +186,8 @@ def test_setting_the_homework_and_grading_it(tmp_path, capsys):
         "100",
     )
     assert (
-        len([*(work / "grades_feedback").iterdir()]) == 7
-        and "late.zip was left out" in capsys.readouterr().out
+        len([*(work / "grades_feedback").iterdir()]) == 8
+        and "notes.txt was left out" in capsys.readouterr().out
     )
 
 
@@ -213,4 +217,4 @@ def test_the_skeletons_notebook_runs_and_checks_what_is_typed_into_it(tmp_path):
     book.cells[-2].source = SOLUTION.replace("layer(out)", "layer(x)")
     NotebookClient(book).execute()
     first, last = (book.cells[i].outputs[0]["data"] for i in (2, -1))
-    assert "not written yet" in first["text/plain"] and "not chained" in last["text/html"]
+    assert "Missing: backward()" in first["text/plain"] and "not chained" in last["text/html"]

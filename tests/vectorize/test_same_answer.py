@@ -27,7 +27,7 @@ from tinygrad_edu import (
 )
 from tinygrad_edu.check.strategies import mlps, programs
 from tinygrad_edu.functional import grad
-from tinygrad_edu.homework.trials import is_fair
+from tinygrad_edu.homework.checking.trials import is_fair
 from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD, Adagrad, Adam
 from tinygrad_edu.train import fit, predict, pure

@@ -102,8 +102,9 @@ def renumbered(step: Step, moved: dict[int, int]) -> Step:
 def source(op: Any, operands: Sequence[str]) -> str:
     """The Python for one step."""
     if callable(op):
-        is_method = hasattr(op, "is_method")
-        return f"{operands[0]}.{op.__name__}()" if is_method else spell(op.__name__, operands)
+        if getattr(op, "is_method", False):
+            return f"{operands[0]}.{op.__name__}({', '.join(operands[1:])})"
+        return spell(op.__name__, operands)
     if op in VECTORS:
         vectors = halves(operands) if VECTORS[op] == 2 else [operands]
         return spell(op, [f"[{', '.join(vector)}]" for vector in vectors])

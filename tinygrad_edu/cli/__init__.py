@@ -135,6 +135,7 @@ def make_parser() -> argparse.ArgumentParser:
     check.add_argument("--json", action="store_true", help="print the report as JSON")
     check.add_argument("--html", metavar="PAGE", help="also write a page that draws each failure")
     check.add_argument("--rubric", metavar="FILE", help="print a score, and require its checks")
+    check.add_argument("--reference", metavar="FILE", help="your solution, to hold the answers to")
     check.add_argument("--gradescope", metavar="PATH", help="also write Gradescope's results file")
     check.add_argument("--seed", type=int, default=0, help="for the random graphs (default: 0)")
     check.set_defaults(run=homework.run_check)
@@ -143,10 +144,12 @@ def make_parser() -> argparse.ArgumentParser:
         "homework", "write a skeleton, a handout and a rubric; nothing is overwritten"
     )
     setting.add_argument("folder", metavar="DIR")
+    setting.add_argument("--solution", metavar="FILE", help="also write a solution, outside DIR")
     setting.set_defaults(run=homework.run_homework)
 
-    grade = command("grade", "grade a folder with a file or a subfolder for each student")
-    grade.add_argument("folder", metavar="FOLDER")
+    grade = command("grade", "grade a class, as Canvas, Moodle or Gradescope gives it")
+    grade.add_argument("folder", metavar="ZIP_OR_FOLDER")
+    grade.add_argument("--reference", metavar="FILE", help="your solution, to hold the answers to")
     grade.add_argument(
         "-o", "--out", default="grades.csv", metavar="FILE", help="default: grades.csv"
     )

@@ -1,14 +1,13 @@
 """Students' engines: setting the homework, checking it, and grading it.
 
-`sources` and `slicing` find the definitions in a file, and `loading` runs them. `examiner` leads
-the checks, which are in `operations`, `backward`, `networks` and `robustness`. Each makes `trials`
-under the watch of `containing`, and `blame` traces failures to their root. `process` does all that
-in a child process.
+`loading/` finds the classes in what was handed in. `checking/` tests them, and gives a `report`.
+`grading/` does both in a child process, for one student or a whole class. All of the student's
+code runs under the `monitor`.
 """
 
-from .examiner import check_engine
-from .loading import load_engine
-from .process import check_file
+from .checking.examiner import check_engine
+from .grading.process import check_file
+from .loading.submission import load_engine
 from .report import EngineReport
 
 __all__ = ["EngineReport", "check_engine", "check_file", "load_engine"]

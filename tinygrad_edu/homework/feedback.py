@@ -10,45 +10,36 @@ from ..support.files import PathLike
 from ..viz.graphs import source as dot
 from ..viz.graphs.render import inline_svg
 from ..viz.pages.page import Page, build_page
-from .report import EngineReport, Result
-from .rubric import Rubric, earned, score_line
 
+TITLE = "Engine check"
 WRONG = "#b3261e"
 
 
-def feedback_page(
-    report: EngineReport, path: PathLike | None = None, rubric: Rubric | None = None, name: str = ""
-) -> Page:
-    count = len(report.failures)
-    verdict = f"{count} thing{'s' * (count > 1)} to fix" if count else "Nothing is wrong"
-    parts = [tag("h1", "It could not be checked" if report.error else verdict)]
-    if rubric:
-        parts.append(tag("p", f"{name}{name and '. '}{score_line(report, rubric)}", "score"))
-    parts += [
-        tag("p", text) for text in (report.error or f"Tested {report.tested}.", *report.remarks)
-    ]
+def feedback_page(report: Any, path: PathLike | None = None, name: str = "") -> Page:
+    """The page for an EngineReport, which calls this to show itself. `name` is the student's."""
+    parts = [tag("h1", report.summary)]
+    if report.rubric:
+        parts.append(tag("p", f"{name}{name and '. '}{report.score_line}", "score"))
+    leading = report.leading() | ({"The cause": [report.error]} if report.error else {})
+    parts.append(listing(leading, "card look"))
+    if report.tested:
+        parts += [tag("p", text) for text in (f"Tested {report.tested}.", *report.remarks)]
     parts += [card(result, f"{i}. ") for i, result in enumerate(report.failures, 1)]
     parts += [card(result, "Note. ") for result in report.with_status("note")]
     folded = report.folded()
-    if rubric and not report.error:
-        lost = [
-            f"{id} ({rubric[id]:g})"
-            for id, points in earned(report, rubric).items()
-            if points < rubric[id]
-        ]
-        folded = {"Points lost": ", ".join(lost) or "none"} | folded
-    if folded:
-        rows = "".join(tag("dt", title) + tag("dd", names) for title, names in folded.items())
-        parts.append(f'<dl class="card">{rows}</dl>')
-    height = 330 + 480 * min(count, 2) + 90 * len(report.with_status("note"))
-    return build_page(
-        "feedback",
-        f"Engine check{name and ': '}{name}",
-        path,
-        None,
-        height,
-        report="\n".join(parts),
-    )
+    if report.rubric and not report.error:
+        required, earned = report.required, report.earned()
+        lost = [f"{id} ({most:g})" for id, most in required.items() if earned[id] < most]
+        folded = {"Points not earned": ", ".join(lost) or "none"} | folded
+    parts.append(listing({title: [names] for title, names in folded.items()}, "card"))
+    height = 400 + 480 * min(len(report.failures), 2) + 90 * len(report.with_status("note"))
+    title = f"{TITLE}: {name}" if name else TITLE
+    return build_page("feedback", title, path, None, height, report="\n".join(parts))
+
+
+def listing(parts: dict[str, list[str]], kind: str) -> str:
+    rows = [tag("dt", title) + "".join(tag("dd", x) for x in xs) for title, xs in parts.items()]
+    return f'<dl class="{kind}">{"".join(rows)}</dl>' if rows else ""
 
 
 def tag(name: str, text: str, kind: str = "") -> str:
@@ -56,7 +47,7 @@ def tag(name: str, text: str, kind: str = "") -> str:
     return f'<{name} class="{kind}">{escape(text)}</{name}>' if text else ""
 
 
-def card(result: Result, prefix: str) -> str:
+def card(result: Any, prefix: str) -> str:
     hint = result.hint and f"Likely: {result.hint}."
     words = tag("h2", prefix + result.headline) + tag("p", hint, "hint")
     if result.status == "note":
@@ -87,12 +78,11 @@ def card(result: Result, prefix: str) -> str:
 def graph_dot(nodes: list[dict[str, Any]]) -> str:
     graph = dot.new_graph(nodesep="0.25", ranksep="0.35", bgcolor="transparent")
     for i, node in enumerate(nodes):
-        rows = [
-            f'<td colspan="3"><b>{dot.escape(node["title"])}</b></td>',
-            "<td></td><td>yours</td><td>right</td>",
-        ]
-        for key in "data", "grad":
-            got, right, agrees = node[key]
+        facts = node["rows"] if "rows" in node else {key: node[key] for key in ("data", "grad")}
+        rows = [f'<td colspan="3"><b>{dot.escape(node["title"])}</b></td>']
+        if facts:
+            rows.append("<td></td><td>yours</td><td>right</td>")
+        for key, (got, right, agrees) in facts.items():
             shown = (
                 dot.escape(got or "–")
                 if agrees

@@ -4,55 +4,74 @@ from __future__ import annotations
 
 import difflib
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..support.files import PathLike
-from .examiner import IDS
-from .report import EngineReport
+from .ids import IDS, NETWORK_CLASSES
 
-Rubric = dict[str, float]
 ASSETS = Path(__file__).with_name("assets")
 ENTRY = re.compile(r"([\w.]+)[\s=:,;]+(\d{1,6}(?:[.,]\d{1,2})?)")
+CLASS_ENTRY = re.compile(r"class\s+(\w+)\s*[=:]\s*(\w+(?:[\s,]+\w+)*)")
 
 
-def read_rubric(path: PathLike | None = None) -> Rubric:
+@dataclass
+class Rubric:
+    """The checks that are required, and any other names that the assignment gives its classes."""
+
+    points: dict[str, float] = field(default_factory=dict)  # by the check's id
+    classes: dict[str, list[str]] = field(default_factory=dict)  # by "value", "neuron", ...
+
+    @property
+    def total(self) -> float:
+        return sum(self.points.values())
+
+
+def read_rubric(path: PathLike | None = None, has_reference: bool = False) -> Rubric:
     """By default, the one that comes with the skeleton."""
     file = Path(path).expanduser() if path else ASSETS / "rubric.txt"
     try:
         lines = file.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeError:
         raise ValueError(f"{file.name} is not UTF-8 text; save it so") from None
-    rubric: Rubric = {}
+    rubric = Rubric()
     for number, line in enumerate(lines, 1):
-        if text := line.partition("#")[0].strip():
-            place, entry = f"{file.name}, line {number}", ENTRY.fullmatch(text)
-            if not entry:
-                raise ValueError(
-                    f"{place}: expected a check and its points, "
-                    f"such as `op.add 2`; got {text[:40]!r}"
-                )
-            id, points = entry[1], float(entry[2].replace(",", "."))
-            near = difflib.get_close_matches(id.lower(), IDS, 1, 0.85)
-            # An op that we do not know may be required too, if the line says that it is no slip.
-            if id not in IDS and not (id.startswith("op.") and "# own op" in line):
-                advice = (
-                    f"did you mean {near[0]}?"
-                    if near
-                    else "for an op of your own, end the line with `# own op`"
-                )
-                raise ValueError(f"{place}: there is no check {id}; {advice}")
-            if id in rubric:
-                raise ValueError(f"{place}: {id} is listed twice")
-            rubric[id] = points
-    if not rubric:
+        try:
+            add_line(rubric, line, has_reference)
+        except ValueError as error:
+            raise ValueError(f"{file.name}, line {number}: {error}") from None
+    if not rubric.points:
         raise ValueError(f"{file.name} lists no check")
     return rubric
 
 
-def earned(report: EngineReport, rubric: Rubric) -> dict[str, float]:
-    passed = {result.id for result in report.results if result.earns_points}
-    return {id: points * (id in passed) for id, points in rubric.items()}
+def add_line(rubric: Rubric, line: str, has_reference: bool) -> None:
+    text = line.partition("#")[0].strip()
+    if names := CLASS_ENTRY.fullmatch(text):
+        if names[1].lower() not in ("value", *NETWORK_CLASSES):
+            raise ValueError(f"expected class Value, Neuron, Layer or MLP; got {names[1]}")
+        rubric.classes.setdefault(names[1].lower(), []).extend(re.findall(r"\w+", names[2]))
+    elif entry := ENTRY.fullmatch(text):
+        check_id(entry[1], "# own op" in line, has_reference)
+        if entry[1] in rubric.points:
+            raise ValueError(f"{entry[1]} is listed twice")
+        rubric.points[entry[1]] = float(entry[2].replace(",", "."))
+    elif text:
+        raise ValueError(
+            "expected a check and its points, such as `op.add 2`, or a name for a class, such as "
+            f"`class MLP = Network`; got {text[:40]!r}"
+        )
 
 
-def score_line(report: EngineReport, rubric: Rubric) -> str:
-    return f"Score: {sum(earned(report, rubric).values()):g} of {sum(rubric.values()):g}"
+def check_id(id: str, is_own_op: bool, has_reference: bool) -> None:
+    """An id that we do not know is a slip, unless the line or a reference vouches for it."""
+    if id in IDS or (id.startswith("op.") and (is_own_op or has_reference)):
+        return
+    if id.startswith("function."):
+        if has_reference:
+            return
+        raise ValueError(f"{id} needs your solution to compare with; pass --reference FILE")
+    advice = "for an op of your own, end the line with `# own op`"
+    if near := difflib.get_close_matches(id.lower(), IDS, 1, 0.85):
+        advice = f"did you mean {near[0]}?"
+    raise ValueError(f"there is no check {id}; {advice}")

@@ -11,28 +11,35 @@ from .rubric import ASSETS
 SELF_CHECK = "from tinygrad_edu.check import check_engine\n\ncheck_engine(Value)"
 
 
-def write_homework(folder: PathLike) -> list[str]:
-    """Write whichever files are missing. Returns a line about each."""
+def write_homework(folder: PathLike, solution: PathLike | None = None) -> list[str]:
+    """Write whichever files are missing, and perhaps a solution. Returns a line about each."""
     folder = Path(folder).expanduser()
     script, handout, rubric = (
         (ASSETS / name).read_text(encoding="utf-8")
         for name in ("engine.txt", "handout.md", "rubric.txt")
     )
     files = {
-        "engine.py": script,
-        "engine.ipynb": as_notebook(script),
-        "HANDOUT.md": handout,
-        "rubric.txt": rubric,
+        folder / "engine.py": script,
+        folder / "engine.ipynb": as_notebook(script),
+        folder / "HANDOUT.md": handout,
+        folder / "rubric.txt": rubric,
     }
-    folder.mkdir(parents=True, exist_ok=True)
+    if solution is not None:
+        solution = Path(solution).expanduser()
+        if solution.resolve().is_relative_to(folder.resolve()):
+            raise ValueError(f"students get all of {folder}, so put the solution outside it")
+        if solution.suffix != ".py":
+            raise ValueError(f"{solution}: expected a name that ends in .py")
+        files[solution] = (ASSETS / "solution.txt").read_text(encoding="utf-8")
     lines = []
-    for name, text in files.items():
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with open(folder / name, "x", encoding="utf-8") as file:
+            with open(path, "x", encoding="utf-8") as file:
                 file.write(text)
-            lines.append(f"wrote {folder / name}")
+            lines.append(f"wrote {path}")
         except FileExistsError:
-            lines.append(f"kept {folder / name}, which was there already")
+            lines.append(f"kept {path}, which was there already")
     return lines
 
 

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..check.gradients import gradcheck
-from ..check.programs import Program, Step
-from ..engine import Value
-from ..graph.gradients import gradients
-from .containing import Attempt, Line
-from .report import Result
-from .subject import Subject
+from ...check.gradients import gradcheck
+from ...check.programs import Program, Step, apply
+from ...engine import Value
+from ...graph.gradients import gradients
+from ..monitor import Attempt, Line
+from ..report import Result
+from .engine_adapter import EngineAdapter
 
 MOST_LINES = 100_000  # of the student's; a trial takes a few hundred
+RELATIVE, ABSOLUTE = 1e-5, 1e-7
+NUDGE = 2e-6  # an op may move its input by this much, as log(x + 1e-6) does
 
 
 def program(inputs: Iterable[float], *steps: tuple[Any, ...]) -> Program:
@@ -38,8 +41,33 @@ def is_moderate(program: Program) -> bool:
     return bool(program.steps) and max(sizes) <= 100 and not near_zero and not at_zero
 
 
-def close(a: float | None, b: float) -> bool:
-    return a is not None and math.isclose(a, b, rel_tol=1e-5, abs_tol=1e-7)
+def close(a: float | None, b: float, slack: float = 0.0) -> bool:
+    return a is not None and math.isclose(a, b, rel_tol=RELATIVE, abs_tol=ABSOLUTE + slack)
+
+
+def right_answers(program: Program, nudged: int | None = None) -> tuple[list[float], list[float]]:
+    """Each variable's value and gradient, on our engine. One step may have an input nudged."""
+    found = [*map(Value, program.inputs)]
+    for i, (op, arguments) in enumerate(program.steps):
+        operands = [found[a] if isinstance(a, int) else a for a in arguments]
+        if i == nudged:
+            operands[-1] += NUDGE
+        found.append(apply(op, operands))
+    grads = gradients(found[-1])
+    return [v.data for v in found], [grads.get(v, 0.0) for v in found]
+
+
+def disagreements(program: Program, part: int, got: list[float], right: list[float]) -> list[bool]:
+    """For the values (part 0) or the gradients (1): which are further off than a nudge explains."""
+    differs = [not close(*pair) for pair in zip(got, right, strict=False)]
+    if not any(differs):
+        return differs
+    slacks = [0.0] * len(right)
+    for step in range(len(program.steps)):
+        with suppress(ArithmeticError, ValueError):
+            moved = right_answers(program, step)[part]
+            slacks = [s + abs(a - b) for s, a, b in zip(slacks, moved, right, strict=True)]
+    return [not close(*row) for row in zip(got, right, slacks, strict=False)]
 
 
 @dataclass
@@ -141,60 +169,50 @@ def rounded(number: float | None) -> float | None:
     return float(f"{number:.10g}") if number is not None and math.isfinite(number) else None
 
 
-def run(subject: Subject, program: Program, forward_only: bool = False) -> Trial:
-    ours = program.variables(*map(Value, program.inputs))
-    right = gradients(ours[-1])
-    trial = Trial(program, [v.data for v in ours], [right.get(v, 0.0) for v in ours])
-    count = len(program.inputs)
+def run(
+    adapter: EngineAdapter, program: Program, forward_only: bool = False, with_writers: bool = False
+) -> Trial:
+    trial, count = Trial(program, *right_answers(program)), len(program.inputs)
 
     def first(fault: str, is_at_fault: Iterable[bool]) -> bool:
         trial.culprit = next((i for i, found in enumerate(is_at_fault) if found), -1)
         trial.fault = fault if trial.culprit >= 0 else ""
         return bool(trial.fault)
 
-    def job() -> None:
-        nodes = trial.nodes = program.variables(*map(subject.engine, program.inputs))
-        if first("no node", (not isinstance(x, subject.engine) for x in nodes)):
+    def forward() -> None:
+        nodes = trial.nodes = program.variables(*map(adapter.new, program.inputs))
+        if first("no node", (not adapter.is_node(x) for x in nodes)):
             return
-        if first("nested", (isinstance(subject.data(x), subject.engine) for x in nodes)):
-            return
-        trial.values = [float(subject.data(x)) for x in nodes]
-        differs = [not close(*pair) for pair in zip(trial.values, trial.right_values, strict=True)]
-        if first("changed", differs[:count]) or first("value", differs) or forward_only:
-            return
-        for x in nodes if subject.needs_zeroing else ():
-            subject.set_grad(x, 0.0)
-        note_writers(subject, nodes[:count], trial.writers)
-        subject.backward(nodes[-1])
-        trial.grads = [subject.grad(x) for x in nodes]
-        first("grad", (not close(trial.grads[i], trial.right_grads[i]) for i in range(count)))
+        if not first("nested", (adapter.is_node(adapter.data(x)) for x in nodes)):
+            trial.values = [adapter.number(x) for x in nodes]
 
-    trial.attempt = subject.watch.attempt(job, MOST_LINES)
+    def note_writer(node: Any, line: Line, grad: Any) -> Any:
+        trial.writers.update((i, line) for i in range(count) if trial.nodes[i] is node)
+        return grad
+
+    def backward() -> None:
+        with adapter.intercepting_grads(note_writer) if with_writers else ExitStack():
+            adapter.backward(trial.nodes[-1], trial.nodes[:count])
+        trial.grads = [adapter.grad(x) for x in trial.nodes]
+
+    trial.attempt = adapter.monitor.attempt(forward, MOST_LINES)
+    if trial.values:
+        differs = disagreements(program, 0, trial.values, trial.right_values)
+        if not (first("changed", differs[:count]) or first("value", differs) or forward_only):
+            trial.attempt = adapter.monitor.attempt(backward, MOST_LINES)
+    if trial.grads:
+        first("grad", disagreements(program, 1, trial.grads[:count], trial.right_grads))
     if trial.attempt.error:
         trial.fault = "raised"
     return trial
 
 
-def note_writers(subject: Subject, inputs: list[Any], writers: dict[int, Line]) -> None:
-    held = [getattr(x, subject.grad_name, None) for x in inputs]
-    previous: list[Line] = []
-
-    def on_line(line: Line) -> None:
-        for i, x in enumerate(inputs):
-            if (grad := getattr(x, subject.grad_name, None)) is not held[i]:
-                held[i] = grad
-                writers[i] = previous[0] if previous else line
-        previous[:] = [line]
-
-    subject.watch.on_line = on_line
-
-
 def first_failure(
-    subject: Subject, programs: Iterable[Program], forward_only: bool = False
+    adapter: EngineAdapter, programs: Iterable[Program], forward_only: bool = False
 ) -> Trial | None:
-    return next((t for t in (run(subject, p, forward_only) for p in programs) if t.fault), None)
+    return next((t for t in (run(adapter, p, forward_only) for p in programs) if t.fault), None)
 
 
-def shrunk(subject: Subject, trial: Trial) -> Trial:
-    smaller = first_failure(subject, filter(is_fair, trial.program.smaller()))
-    return shrunk(subject, smaller) if smaller else trial
+def shrunk(adapter: EngineAdapter, trial: Trial) -> Trial:
+    smaller = first_failure(adapter, filter(is_fair, trial.program.smaller()))
+    return shrunk(adapter, smaller) if smaller else trial

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .containing import Attempt, Unfinished
+from ..monitor import Attempt, Borrowed, Unfinished
 
 WRAP = "a plain number must become a Value first, and a Value must not be wrapped again"
 NESTED = "a Value inside a Value: compute with .data, and wrap only plain numbers"
@@ -37,6 +37,10 @@ def hint_for(attempt: Attempt) -> str:
     error = attempt.error
     if isinstance(error, Unfinished):
         return "an endless loop, a huge computation, or a sort with no visited set"
+    if isinstance(error, Borrowed):
+        return "only your own code earns points: write this part yourself"
+    if isinstance(error, ImportError):
+        return "a package that is not installed here, or a file that was not handed in"
     if isinstance(error, SystemExit):
         return "a leftover exit() ends the program"
     if isinstance(error, RecursionError):

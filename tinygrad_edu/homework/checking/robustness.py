@@ -5,57 +5,57 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from ..engine import Value
+from ...engine import Value
+from ..report import Result
 from .catalogue import Op
-from .report import Result
-from .subject import Subject
+from .engine_adapter import EngineAdapter
 from .trials import close
 
 DEPTH = 5000
 
 
-def deep_graph(subject: Subject, _: list[Op]) -> str:
-    x = total = subject.engine(1.0)
+def deep_graph(adapter: EngineAdapter, _: list[Op]) -> str:
+    x = total = adapter.new(1.0)
     for _step in range(DEPTH):
         total = total + x
     try:
-        subject.backward(total)
+        adapter.own_backward(total)
     except RecursionError:
         return f"a chain of {DEPTH:,} additions passes the recursion limit; sort with a loop"
     return (
         ""
-        if subject.grad(x) == DEPTH + 1
-        else f"x.grad is {subject.grad(x):g}, expected {DEPTH + 1}"
+        if adapter.grad(x) == DEPTH + 1
+        else f"x.grad is {adapter.grad(x):g}, expected {DEPTH + 1}"
     )
 
 
-def repeated_backward(subject: Subject, _: list[Op]) -> str:
-    x = subject.engine(1.0)
-    y = (x * subject.engine(2.0)) * subject.engine(3.0)
-    subject.backward(y)
-    subject.backward(y)
-    if subject.grad(x) in (6, 12):  # starting afresh and accumulating are both sound
+def repeated_backward(adapter: EngineAdapter, _: list[Op]) -> str:
+    x = adapter.new(1.0)
+    y = (x * adapter.new(2.0)) * adapter.new(3.0)
+    adapter.own_backward(y)
+    adapter.own_backward(y)
+    if adapter.grad(x) in (6, 12):  # starting afresh and accumulating are both sound
         return ""
     return (
-        f"twice on (x*2)*3 gives x.grad = {subject.grad(x):g}, expected 12 (or 6); "
+        f"twice on (x*2)*3 gives x.grad = {adapter.grad(x):g}, expected 12 (or 6); "
         "reset the inner nodes' grads at the start of backward()"
     )
 
 
-def overflow(subject: Subject, ops: list[Op]) -> str:
+def overflow(adapter: EngineAdapter, ops: list[Op]) -> str:
     for op in ops:
         for x in 1000.0, -1000.0:
             try:
-                got = float(subject.data(getattr(subject.engine(x), op.method)()))
+                got = adapter.number(op.theirs(adapter.new(x)))
             except OverflowError:
-                return f"{op.method}({x:g}) overflows; take exp only of numbers below 0"
-            if not close(got, expected := getattr(Value(x), op.method.lower())().data):
-                return f"{op.method}({x:g}) is {got:g}, expected {expected:g}"
+                return f"{op.name}({x:g}) overflows; take exp only of numbers below 0"
+            if not close(got, expected := getattr(Value(x), op.id[3:])().data):
+                return f"{op.name}({x:g}) is {got:g}, expected {expected:g}"
     return ""
 
 
 # For each id: its name, its check, and the ops that it can use.
-ROBUSTNESS: dict[str, tuple[str, Callable[[Subject, list[Op]], str], tuple[str, ...]]] = {
+ROBUSTNESS: dict[str, tuple[str, Callable[[EngineAdapter, list[Op]], str], tuple[str, ...]]] = {
     "robust.depth": ("deep graphs", deep_graph, ("op.add",)),
     "robust.repeat": ("repeated backward()", repeated_backward, ("op.mul",)),
     "robust.overflow": ("overflow", overflow, ("op.tanh", "op.sigmoid", "op.softplus")),
@@ -63,12 +63,12 @@ ROBUSTNESS: dict[str, tuple[str, Callable[[Subject, list[Op]], str], tuple[str, 
 
 
 def check_robustness(
-    subject: Subject, present: list[Op], sound: list[Op], strict: bool
+    adapter: EngineAdapter, present: list[Op], sound: list[Op], strict: bool
 ) -> list[Result]:
     results = []
     for id, (name, check, usable) in ROBUSTNESS.items():
         if ops := [op for op in sound if op.id in usable]:
-            attempt = subject.watch.attempt(partial(check, subject, ops))
+            attempt = adapter.monitor.attempt(partial(check, adapter, ops))
             problem = attempt.failure if attempt.error else attempt.result
             results.append(
                 Result(id, name, "ok" if not problem else "wrong" if strict else "note", problem)

@@ -1,6 +1,6 @@
-"""Running someone else's code quietly, and under watch.
+"""Running someone else's code quietly, and under a monitor.
 
-Endless loops are found by counting lines, not seconds, so a slow machine changes no verdict.
+Endless loops are found by counting lines. The clock is only a last resort, for lines that are slow.
 """
 
 from __future__ import annotations
@@ -26,11 +26,22 @@ from ..support.files import is_our_file
 
 MOST_LINES, MOST_SECONDS = 2_000_000, 120  # for one attempt
 LIBRARIES = "<", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+PROMPTS = "<stdin", "<ipython", "<python-input", "<console"
+AUTOGRAD_LIBRARIES = {"micrograd", "minitorch", "tinygrad", "torch", "jax", "autograd"}
+OUR_LESSON = {f"tinygrad_edu.{name}" for name in ("engine", "ops", "nn", "losses", "layers")}
 ONE_AT_A_TIME = threading.RLock()
 
 
-class Unfinished(BaseException):
-    """No Exception, so that the engine's own `except Exception` lets it through."""
+class Halt(BaseException):
+    """We end the student's code. It is no Exception, so their `except` lets it through."""
+
+
+class Unfinished(Halt):
+    """It ran for too long."""
+
+
+class Borrowed(Halt):
+    """It had a library do the work that is being graded."""
 
 
 def is_cell(file: Path) -> bool:
@@ -53,44 +64,58 @@ class Attempt:
     result: Any = None
     error: BaseException | None = None
     line: Line | None = None  # the student's, at which it was raised
-    calls: set[CodeType] = field(default_factory=set)
+    code: CodeType | None = None  # and the function that this line is in
+    calls: dict[CodeType, int] = field(default_factory=dict)  # their functions, with the last line
 
     @property
     def failure(self) -> str:
-        if isinstance(self.error, Unfinished):
+        if isinstance(self.error, Halt):
             return str(self.error)
         return f"raised {type(self.error).__name__}: {self.error!s:.200}".removesuffix(": ")
 
 
-class Watch:
-    """In a child process, `process` sets the two hooks that deal with a single line that hangs."""
+class Monitor:
+    """In a child process, `child` sets the two hooks that deal with a single line that hangs."""
 
     fatal_lines: tuple[Line, ...] = ()
     heartbeat: Callable[[bool], None] = staticmethod(lambda is_importing: None)
 
-    def __init__(self) -> None:
-        self.files: set[str] = set()  # the student's, even if they are among the libraries
-        self.on_line: Callable[[Line], None] | None = None
+    def __init__(self, files: set[str] | None = None) -> None:
+        """`files` are the student's. If they are not known, all but libraries count as theirs."""
+        self.files = files
+        self.allows_libraries = True  # autograd libraries, that is
+        self.is_running = False
 
     def is_theirs(self, file: str) -> bool:
-        return not is_our_file(file) and (file in self.files or not file.startswith(LIBRARIES))
+        if self.files is not None:
+            return file in self.files
+        is_installed = file.startswith(LIBRARIES) or "site-packages" in file
+        return file.startswith(PROMPTS) or not (is_installed or is_our_file(file))
+
+    def refuse_library(self, frame: FrameType) -> None:
+        module = str(frame.f_globals.get("__name__"))
+        package = module.partition(".")[0]
+        is_library = package in AUTOGRAD_LIBRARIES or module in OUR_LESSON
+        if is_library and frame.f_back and self.is_theirs(frame.f_back.f_code.co_filename):
+            raise Borrowed(f"has {package} do the work")
 
     def attempt(self, job: Callable[[], Any], most_lines: int = MOST_LINES) -> Attempt:
+        """Run a job that calls the student's code. Whatever goes wrong in it is the outcome."""
         outcome, lines, start = Attempt(), 0, time.monotonic()
         fatal = {line.number for line in self.fatal_lines}
 
         def on_call(frame: FrameType, *_: Any) -> Any:
             if not self.is_theirs(frame.f_code.co_filename):
+                if not self.allows_libraries:
+                    self.refuse_library(frame)
                 return None
-            outcome.calls.add(frame.f_code)
             frame.f_trace_opcodes = has_empty_loop(frame.f_code)
             return on_line
 
         def on_line(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal lines
             lines += 1
-            if self.on_line:
-                self.on_line(Line(frame.f_code.co_filename, frame.f_lineno))
+            outcome.calls[frame.f_code] = frame.f_lineno
             if frame.f_lineno in fatal and event == "line":
                 file = frame.f_code.co_filename.encode("ascii", "backslashreplace").decode()
                 if Line(file, frame.f_lineno) in self.fatal_lines:
@@ -102,20 +127,21 @@ class Watch:
             return on_line
 
         self.heartbeat(False)
-        debugger = sys.gettrace()
+        debugger, was_running, self.is_running = sys.gettrace(), self.is_running, True
         try:
             sys.settrace(on_call)
             outcome.result = job()
-        except (Exception, SystemExit, Unfinished) as error:  # their failure is our finding
-            frames = traceback.walk_tb(error.__traceback__)
-            places = [Line(frame.f_code.co_filename, number) for frame, number in frames]
+        except (Exception, SystemExit, Halt) as error:  # their failure is our finding
+            places = [(f.f_code, number) for f, number in traceback.walk_tb(error.__traceback__)]
             if isinstance(error, RecursionError):  # the last call had not yet reached its line
                 places = places[: len(places) // 2 + 1]
             outcome.error = error.with_traceback(None)
-            outcome.line = next((x for x in reversed(places) if self.is_theirs(x.file)), None)
+            for code, number in places:
+                if self.is_theirs(code.co_filename):
+                    outcome.line, outcome.code = Line(code.co_filename, number), code
         finally:
             sys.settrace(debugger)
-            self.on_line = None
+            self.is_running = was_running
         return outcome
 
 

@@ -1,0 +1,115 @@
+"""`check_engine`: every check of a micrograd-style engine, causes before effects."""
+
+from __future__ import annotations
+
+import random
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from ... import nn
+from ...engine import Value
+from ...graph.foreign import backward_name
+from ..ids import IDS
+from ..loading.submission import LOADED, Submission, has_ops
+from ..monitor import quietly
+from ..report import EngineReport, Result, skipped
+from ..rubric import Rubric, read_rubric
+from .backward import check_new
+from .engine_adapter import EngineAdapter
+from .engines import EngineChecks
+from .functions import check_functions, functions_of
+from .networks import NetworkChecks
+from .robustness import check_robustness
+
+BASICS = "value.new", "backward.start", "backward.order"
+
+
+def check_engine(engine: Any = Value, strict: bool = False, seed: int = 0) -> EngineReport:
+    """Check a class with `Value(number)`, a number, a gradient, a backward pass and some ops.
+
+    Any Neuron, Layer and MLP that were defined beside it are checked too. `strict` turns the
+    notes on deep graphs and overflow into failures, and `seed` is for the random graphs.
+    """
+    if not isinstance(engine, type) or not (backward_name(engine) or has_ops(engine)):
+        raise TypeError(f"expected a class with a backward() method, got {engine!r:.60}")
+    names = vars(nn) if engine is Value else getattr(engine.__init__, "__globals__", {})  # type: ignore[misc]
+    return examine(LOADED.get(engine) or Submission(engine, [names]), strict, seed)
+
+
+class Reference:
+    """The instructor's solution, ready to give its answers."""
+
+    def __init__(self, solution: Submission, rubric: Rubric, seed: int) -> None:
+        self.adapter = EngineAdapter(solution)
+        self.networks = NetworkChecks(self.adapter, [], rubric.classes)
+        self.networks.is_reference = True
+        with quietly(seed):
+            self.functions = functions_of(self.adapter, rubric.points, seed)
+            self.networks.run()
+        working = [x for x in self.networks.designs if self.networks.status(f"{x}.forward") == "ok"]
+        self.networks.designs = {kind: self.networks.designs[kind] for kind in working}
+
+
+def examine(
+    submission: Submission,
+    strict: bool = False,
+    seed: int = 0,
+    rubric: Rubric | None = None,
+    reference: Reference | None = None,
+) -> EngineReport:
+    asked = rubric or read_rubric()
+    with quietly(seed):
+        adapter = EngineAdapter(submission)
+        new = check_new(adapter)
+        zeroing = adapter.after_each_new_node(lambda node: adapter.set_grad(node, 0.0))
+        with (
+            adapter.seeded_hashes(random.Random(seed)),
+            zeroing if adapter.needs_zeroing else nullcontext(),
+        ):
+            results, remarks, doubts, files = run_checks(
+                adapter, new, asked, reference, strict, seed
+            )
+    found = {result.id: result for result in results}
+    ordered = [found.pop(id, skipped(id, id, "value.new")) for id in IDS]
+    own_ops = [found.pop(id) for id in list(found) if id.startswith("op.")]
+    ordered[IDS.index("number.add") : IDS.index("number.add")] = own_ops
+    ordered += found.values()
+    wanted = [result for result in ordered if result.id in asked.points]
+    doubts += [x.detail for x in wanted if x.status == "not checked" and x.detail]
+    doubts += [x.headline for x in wanted if "not installed here" in x.hint]
+    remarks = adapter.assumptions + remarks + submission.remarks
+    # What could not be run may hold whatever is wrong or missing.
+    is_complete = all(result.status == "ok" for result in wanted)
+    (remarks if is_complete else doubts).extend(submission.problems)
+    return EngineReport(ordered, adapter.title, remarks, "", doubts, files, rubric)
+
+
+def run_checks(
+    adapter: EngineAdapter,
+    new: Result,
+    rubric: Rubric,
+    reference: Reference | None,
+    strict: bool,
+    seed: int,
+) -> tuple[list[Result], list[str], list[str], list[str]]:
+    """The results, the remarks, the doubts, and the files that hold what was checked."""
+    files = [adapter.file]
+    if new.status != "ok" and not adapter.needs_zeroing:
+        return [new], [], [], [str(adapter.file)]
+    engine = EngineChecks(adapter, rubric.points, reference.adapter if reference else None)
+    engine.note(new)
+    engine.run(seed)
+    right_ops = engine.right_ops()
+    solution = reference.networks if reference else None
+    networks = NetworkChecks(adapter, right_ops, rubric.classes, solution)
+    networks.run()
+    results = [*engine.results.values(), *networks.results.values()]
+    if reference:
+        results += check_functions(adapter, reference.functions, right_ops)
+    is_whole = engine.passed().issuperset(BASICS)
+    results += check_robustness(adapter, engine.present, engine.sound if is_whole else [], strict)
+    for design in networks.designs.values():
+        if code := getattr(design.method("__init__"), "__code__", None):
+            files.append(Path(code.co_filename))
+    return results, networks.remarks, engine.unvouched(), [*map(str, dict.fromkeys(files))]

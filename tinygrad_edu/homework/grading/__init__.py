@@ -1,0 +1,1 @@
+"""Checking in a child process, and the grades of a whole class."""

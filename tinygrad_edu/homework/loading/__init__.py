@@ -1,0 +1,1 @@
+"""Finding the classes and functions in what a student hands in."""

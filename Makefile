@@ -11,7 +11,7 @@ lab: .venv/has-base
 	$(BIN)/tinygrad-edu lab
 
 test: .venv/has-test
-	$(BIN)/python -m pytest --numprocesses=auto
+	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core has a worker of its own
 unhurried = {"deadline": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=60, derandomize=True, database=None, **unhurried)
 settings.register_profile("thorough", max_examples=2000, derandomize=False, **unhurried)

@@ -1,9 +1,9 @@
-import os
 import re
-import subprocess
+import runpy
 import sys
 from pathlib import Path
 
+import matplotlib
 import pytest
 
 DEMOS = Path(__file__).parents[1] / "demos"
@@ -20,10 +20,14 @@ FLOORS = {
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in DEMOS.glob("[a-z]*.py")))
-def test_a_demo_prints_its_finding_and_saves_its_figure(name, tmp_path):
-    command = [sys.executable, "-W", "error::RuntimeWarning", DEMOS / f"{name}.py", tmp_path]
-    environment = {**os.environ, "PYTHONIOENCODING": "utf-8"}
-    printed = subprocess.check_output(command, env=environment, encoding="utf-8")
+def test_a_demo_prints_its_finding_and_saves_its_figure(name, tmp_path, monkeypatch, capsys):
+    """In this process, so that matplotlib and scikit-learn are imported once for them all."""
+    monkeypatch.syspath_prepend(DEMOS)
+    monkeypatch.setattr(sys, "argv", [str(DEMOS / f"{name}.py"), str(tmp_path)])
+    with matplotlib.rc_context():
+        sys.modules.pop("_slides", None)  # it sets the style as it is imported
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    printed = capsys.readouterr().out
     assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
     assert f"python demos/{name}.py" in (DEMOS / "README.md").read_text(encoding="utf-8")
     if name == "overfitting":

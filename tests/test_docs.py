@@ -1,6 +1,10 @@
 """Everything that the docs show is run."""
 
+import doctest
+import importlib
+import inspect
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -15,6 +19,28 @@ from tinygrad_edu.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md")), ROOT / "demos" / "README.md"]
+
+
+REFERENCE = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+PUBLIC = {name: item for _, names in REFERENCE["public_names"]() for name, item in names.items()}
+WITH_FORMULAS = "engine", "ops", "nn", "losses", "optim", "layers"
+
+
+def test_the_reference_is_current():
+    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == REFERENCE["page"]()
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_public_name_has_a_docstring_whose_example_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if name == "to_torch":
+        pytest.importorskip("torch")
+    item = PUBLIC[name]
+    assert all(inspect.getdoc(method) for _, method in REFERENCE["methods_of"](item))
+    names = PUBLIC | {"np": importlib.import_module("numpy")}
+    test = doctest.DocTestParser().get_doctest(item.__doc__, names, name, None, 0)
+    assert test.examples or item.__module__.rpartition(".")[2] in WITH_FORMULAS
+    assert doctest.DocTestRunner().run(test).failed == 0
 
 
 def blocks(page, language):

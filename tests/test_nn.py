@@ -1,6 +1,8 @@
 import copy
 import pickle
 import random
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -113,3 +115,38 @@ def test_bad_starts_on_purpose():
 def test_scaled_weights_have_the_variance_that_suits_the_activation(nonlin, variance):
     weights = [w.data for w in Neuron(5000, nonlin, seed=0).w]
     assert 5000 * np.var(weights) == pytest.approx(variance, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("hide", "path"),
+    [
+        (lambda w: {w}, r"held\[0\] is a weight in a set"),
+        (lambda w: SimpleNamespace(w=[w]), r"held.w\[0\] is a weight in a SimpleNamespace"),
+        (lambda w: lambda z: w * z, "held.w is a weight in a function"),
+    ],
+)
+def test_a_weight_that_parameters_does_not_reach_is_refused_by_name(hide, path):
+    (model := Module()).held = hide(weight := Value(1.0))
+    with pytest.raises(ValueError, match=path):
+        model.parameters()
+    model.weight = weight
+    model.last = hide(weight * 2)
+    assert model.parameters() == [weight]
+
+
+def frames_in(job):
+    names = []
+    sys.setprofile(lambda frame, event, _: event == "call" and names.append(frame.f_code.co_name))
+    try:
+        job()
+    finally:
+        sys.setprofile(None)
+    return names[1:]
+
+
+def test_a_debugger_enters_few_frames():
+    model, neuron, x = MLP(2, [2, 1]), Neuron(2), Value(3.0)
+    assert len(frames_in(lambda: model.parameters())) <= 20
+    assert len(frames_in(lambda: neuron([1.0, 2.0]))) <= 16  # as in micrograd
+    assert len(frames_in(lambda: x**2)) <= 6
+    assert frames_in(lambda: x.tanh()) == ["tanh", "tanh", "node", "__init__"]

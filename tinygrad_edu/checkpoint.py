@@ -13,12 +13,14 @@ from .graph.names import places_of
 from .graph.network import builtin_activation, check_untied, stages_of, weights_of
 from .layers import Dropout, Embedding
 from .nn import Module
-from .support.documents import FORMAT, VERSION, finite, parse, written
 from .support.files import PathLike, write_file
+from .support.interrupts import run_with
+from .support.model_json import FORMAT, VERSION, finite, parse, written
 from .support.modes import Modes, set_training
 from .support.notes import forget_progress, notes_of
 from .support.numbers import assign
 from .support.parameters import (
+    IS_LOADING,
     Held,
     computed_from,
     has_parameters,
@@ -27,11 +29,17 @@ from .support.parameters import (
     walk_everything,
 )
 
+__all__ = ["load", "save"]
 NAMES = {"columns": "feature_names_in_", "targets": "target_names_"}  # in a file, and in a model
 
 
 def save(model: Any, path: PathLike) -> None:
-    """Write one of our networks whole, or the weights of any other Module, frozen ones too."""
+    """Write one of our networks whole, or the weights of any other Module, frozen ones too.
+
+    The file at `path` is JSON. If the save fails, an old file there stays whole.
+
+    >>> save(MLP(2, [4, 1]), "model.json")
+    """
     if not hasattr(model, "parameters"):
         raise TypeError(f"expected save(model, path), got a {type(model).__name__} as the model")
     document: dict[str, Any] = {"format": FORMAT, "version": VERSION}
@@ -55,7 +63,12 @@ def save(model: Any, path: PathLike) -> None:
 
 
 def load(path: PathLike, into: Any = None) -> Any:
-    """The saved model. With `into`, that instance gets all of the weights or none."""
+    """The saved model. With `into`, that instance gets all of the weights or none.
+
+    >>> save(MLP(2, [4, 1]), "model.json")
+    >>> load("model.json")
+    MLP(Layer(2 -> 4, relu), Layer(4 -> 1, linear))
+    """
     content = Path(path).expanduser().read_bytes()
     try:
         document = parse(content)
@@ -64,7 +77,8 @@ def load(path: PathLike, into: Any = None) -> Any:
             if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
                 raise ValueError(f'"{key}" must be a list of names')
         if document.get("kind") == "Module":
-            model = load_parameters(document.get("parameters"), into, document["version"])
+            stored, version = document.get("parameters"), document["version"]
+            model = run_with(IS_LOADING, True, load_parameters, stored, into, version)
         else:
             model = build(document) if into is None else copy_weights(build(document), into)
     except ValueError as error:
@@ -80,14 +94,14 @@ def load(path: PathLike, into: Any = None) -> Any:
 
 def places_of_weights(model: Any) -> dict[Value, Held]:
     """The place of each parameter, and of each other weight that the model holds."""
-    holdings, parameters = list(walk(model)), list(model.parameters())
-    named = {*parameters, *(held.item for held in holdings if isinstance(held.item, Value))}
+    held_items, parameters = list(walk(model)), list(model.parameters())
+    named = {*parameters, *(held.item for held in held_items if isinstance(held.item, Value))}
     deeper = (held for held in walk_everything(model) if isinstance(held.item, Value))
-    holdings += [held for held in deeper if held.item not in named]
-    values = dict.fromkeys(held.item for held in holdings if isinstance(held.item, Value))
+    held_items += [held for held in deeper if held.item not in named]
+    values = dict.fromkeys(held.item for held in held_items if isinstance(held.item, Value))
     results = computed_from(values, {*values, *parameters})
     frozen = [value for value in values if value not in results and value.role != "constant"]
-    return places_of(dict.fromkeys([*parameters, *frozen]), holdings)
+    return places_of(dict.fromkeys([*parameters, *frozen]), held_items)
 
 
 def stable_names(model: Any) -> dict[Value, str]:
@@ -140,20 +154,25 @@ def load_parameters(stored: Any, into: Any, version: int) -> Any:
         warnings.warn(
             f"the file has no number for {len(left)} of the model's weights, such as {left[0]}. "
             "They keep the numbers that they had. Files from before 0.3.0 lack frozen weights",
-            stacklevel=3,
+            stacklevel=4,
         )
     assign(numbers, numbers.values())
     return into
 
 
 def names_in_version_1(model: Any, stored: dict[str, Any]) -> dict[Value, str]:
-    """It looked inside no holder but a Module, skipped computed weights, and took sets in turn."""
+    """The names that version 1 gave this model's weights.
+
+    It differed from version 2 in three ways. It looked inside Modules only, so a helper of another
+    class was left out. It left out computed weights, such as `Value(g) * 0.1`. And it named the
+    members of a set by the order in which it happened to meet them.
+    """
 
     def enter(item: Any) -> bool:
         return isinstance(item, Module) or not has_parameters(item)
 
-    holdings: list[Held] = list(walk(model, enter, sets_last=False)) if enter(model) else []
-    items, parameters = [model, *(held.item for held in holdings)], model.parameters()
+    held_items: list[Held] = list(walk(model, enter, sets_last=False)) if enter(model) else []
+    items, parameters = [model, *(held.item for held in held_items)], model.parameters()
     hidden = {p for item in items[1:] if not enter(item) for p in item.parameters()}
     missed = {p for p in parameters if p.inputs} | hidden - {
         x for x in items if isinstance(x, Value)
@@ -164,7 +183,7 @@ def names_in_version_1(model: Any, stored: dict[str, Any]) -> dict[Value, str]:
     )
     listed = {p for lister in listers for p in lister.parameters()}
     for left_out in missed - listed, missed:
-        places = places_of([p for p in parameters if p not in left_out], holdings)
+        places = places_of([p for p in parameters if p not in left_out], held_items)
         if {held.path for held in places.values()} == stored.keys():
             break
     ordered = {

@@ -16,6 +16,8 @@ from .support.numbers import data_of, is_many, is_plain_number
 from .support.reach import Reach
 from .support.standin import StandIn
 
+__all__ = ["grad", "jvp"]
+
 
 def grad(f: Callable[..., Any], wrt: int | None = None) -> Callable[..., Any]:
     """The derivative of `f`. It is a Value if `f` uses any Value from outside, and else a float.
@@ -24,6 +26,9 @@ def grad(f: Callable[..., Any], wrt: int | None = None) -> Callable[..., Any]:
     With several arguments it returns a tuple of partial derivatives, or only number `wrt`.
     A list argument gives a list. If `f` returns several numbers there is an entry for each,
     so `grad(grad(f))` is the Hessian.
+
+    >>> grad(grad(lambda x: x**3))(2.0)
+    12.0
     """
 
     def derivative(*args: Any) -> Any:
@@ -42,7 +47,11 @@ def grad(f: Callable[..., Any], wrt: int | None = None) -> Callable[..., Any]:
 
 
 def jvp(f: Callable[..., Any], xs: Any, direction: Any) -> tuple[Any, Any]:
-    """`f(*xs)` and its derivative along `direction`, in one forward sweep for all outputs."""
+    """`f(*xs)` and its derivative along `direction`, in one forward sweep for all outputs.
+
+    >>> jvp(lambda x, y: x * y, [2.0, 3.0], [1.0, 0.0])
+    (6.0, 3.0)
+    """
     args = tuple(xs) if is_many(xs) else (xs,)
     speeds = [*flatten(direction)]
     variables, result, on_values = run(f, args, None, speeds)

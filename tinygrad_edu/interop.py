@@ -8,9 +8,16 @@ from .graph.network import builtin_activation, check_untied, stages_of
 from .layers import Dropout, Embedding
 from .nn import Neuron
 
+__all__ = ["to_torch"]
+
 
 def to_torch(model: Any) -> Any:
-    """A float64 `torch.nn.Sequential` with a copy of the weights of one of our networks."""
+    """A float64 `torch.nn.Sequential` with a copy of the weights of one of our networks.
+
+    >>> network = to_torch(MLP(2, [4, 1]))
+    >>> len(network)
+    3
+    """
     stages = stages_of(model)
     if not stages:
         raise ValueError(

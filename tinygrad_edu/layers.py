@@ -14,9 +14,11 @@ from .support.columns import by_name
 from .support.numbers import is_many, one_example
 from .support.rng import Draws, Seed, generator
 
+__all__ = ["Dropout", "Embedding", "Sequential"]
+
 
 class Sequential(Module):
-    """Modules or functions in a row, each reading the one before."""
+    """Modules or functions in a row, each reading the one before: Sequential(f, g)(x) = g(f(x))."""
 
     def __init__(self, *layers: Callable[[Any], Any]):
         check_modules(layers)
@@ -33,7 +35,10 @@ class Sequential(Module):
 
 
 class Embedding(Module):
-    """A learned row of `width` numbers for each of `count` indices, such as a letter's."""
+    """A learned row of `width` numbers for each of `count` indices, such as a letter's.
+
+    Embedding(count, width)(i) = rows[i]. `seed` is for the first rows.
+    """
 
     def __init__(self, count: int, width: int, seed: Seed = None):
         check_sizes(count, width)
@@ -52,7 +57,10 @@ class Embedding(Module):
 
 
 class Dropout(Module):
-    """In training, each input becomes 0 with probability p. The rest grow to keep the mean."""
+    """In training, each input becomes 0 with probability p. The rest become x / (1 − p).
+
+    That keeps the mean. After `eval()` it changes nothing. `seed` is for its random choices.
+    """
 
     def __init__(self, p: float = 0.5, seed: int | None = None):
         self.p = check_number("p", p, below=1)

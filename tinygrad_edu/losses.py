@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from .engine import Operand, Value, leaf, node
 from .nn import Inputs
-from .ops import as_values, log_shares, where
+from .ops import as_values, log_shares
 from .support.checks import check_class, check_sign, check_targets
-from .support.maths import exp
+from .support.maths import entry, exp
 from .support.numbers import data_of, one_example
+
+__all__ = ["absolute_error", "cross_entropy", "exponential", "hinge", "logistic", "squared_error"]
 
 
 def squared_error(output: Inputs, target: Inputs) -> Value:
@@ -38,18 +40,20 @@ def exponential(output: Inputs, target: Operand) -> Value:
 
 
 def cross_entropy(output: Inputs, target: Operand) -> Value:
-    """-log p[target], where p = softmax(output). Its derivatives are p - onehot(target)."""
+    """−log p[target], where p = softmax(output). Its derivatives are p − onehot(target)."""
     logits = as_values(one_example(output), "input")
     check_class(target, len(logits))
     label = leaf(data_of(target), "constant")
     _, log_p = log_shares(logits)
+    loss = 0.0 - entry(log_p, label.data)  # a bare minus would make 0.0 into -0.0
+    p = [exp(x) for x in log_p]
     onehot = [label.data == k for k in range(len(logits))]
-    loss = sum(where(hit, -x, 0.0) for x, hit in zip(log_p, onehot, strict=True))
-    by_logit = [exp(x) - hit for x, hit in zip(log_p, onehot, strict=True)]
+    by_logit = [p[k] - onehot[k] for k in range(len(logits))]
     return node(loss, "cross_entropy", (*logits, label), (*by_logit, 0.0))
 
 
 def errors(output: Inputs, target: Inputs) -> list[Value]:
+    """output - target, for each output."""
     outputs, targets = as_values(one_example(output), "input"), one_example(target)
     check_targets(targets, len(outputs))
     return [a - b for a, b in zip(outputs, as_values(targets), strict=True)]

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .engine import Operand, Value, leaf
-from .ops import as_values, dot
-from .support.checks import activation_name, check_init, check_length, check_sizes, layer_sizes
+from .ops import dot
+from .support.checks import activation_name, check_init, check_sizes, layer_sizes
 from .support.columns import ReadsRowsByName
 from .support.modes import Modes
-from .support.numbers import one_example
-from .support.parameters import find_parameters
+from .support.numbers import as_inputs, one_example
+from .support.parameters import HOLD_NOTHING, checked_parameters, look_inside
 from .support.rng import Seed, generator
 
 Inputs = Iterable[Operand] | Operand
@@ -32,18 +32,56 @@ GAINS = {"relu": math.sqrt(2), "leaky_relu": math.sqrt(2), "softplus": math.sqrt
 
 
 class Module(Modes, ReadsRowsByName):
-    """Anything with parameters. Subclass it, and keep Values and Modules in attributes."""
+    """Anything with parameters. Subclass it, keep Values in attributes, and write `__call__`.
+
+    >>> class Line(Module):
+    ...     def __init__(self):
+    ...         self.slope, self.height = Value(2.0), Value(1.0)
+    ...     def __call__(self, x):
+    ...         return self.slope * x + self.height
+    >>> len(Line().parameters())
+    2
+    """
 
     def parameters(self) -> list[Value]:
-        """The Values held here, in lists or in sub-modules: in order, each once."""
-        return find_parameters(self, Module.parameters)
+        """The Values in its attributes, and in the lists, dicts and Modules there, each once."""
+        found: list[Value] = []
+        seen = {id(self)}  # a part may be held twice, or hold its owner
+        others: list[Any] = []
+
+        def collect(items: Iterable[Any]) -> None:
+            for item in items:
+                if isinstance(item, Value):
+                    found.append(item)
+                elif type(item) not in HOLD_NOTHING and id(item) not in seen:
+                    seen.add(id(item))
+                    if isinstance(item, (list, tuple)):
+                        collect(item)
+                    elif isinstance(item, dict):
+                        collect(item.values())
+                    elif isinstance(item, Module) and type(item).parameters is Module.parameters:
+                        collect(vars(item).values())
+                    else:  # an array, or something with a parameters() of its own
+                        collect(look_inside(item, others))
+
+        collect(vars(self).values())
+        # An output that the Module has kept is no parameter, and a hidden weight is an error.
+        return checked_parameters(self, found, others, seen)
 
     def zero_grad(self) -> None:
+        """Set each parameter's `grad` to 0. `backward` adds to it, so do this before each step."""
         for parameter in self.parameters():
             parameter.grad = 0.0
 
 
 class Neuron(Module):
+    """nonlin(w·x + b), for `nin` inputs x.
+
+    nonlin  True for ReLU, False for none, a name such as "tanh", or a function of a Value
+    init    "scaled" by the number of inputs, "uniform" in ±1, a number r for ±r, or a function
+    seed    for the weights; with none, they come from the global `random`
+    """
+
     def __init__(self, nin: int, nonlin: Nonlin = True, init: Init = "scaled", seed: Seed = None):
         check_sizes(nin, 1)
         weights, bias = first_weights(nin, nonlin, init, generator(seed))
@@ -52,17 +90,19 @@ class Neuron(Module):
         self.nonlin = nonlin
 
     def __call__(self, x: Inputs) -> Value:
-        x = as_values(one_example(x, self), "input")
-        check_length(x, len(self.w))
-        nonlin = activation(self.nonlin)
-        return nonlin(dot(self.w, x) + self.b)
+        x = as_inputs(x, Value, self, len(self.w))
+        z = dot(self.w, x) + self.b
+        return activation(self.nonlin)(z)
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}, {activation_name(self.nonlin, ACTIVATIONS)})"
 
 
 class Layer(Module):
-    """Neurons that read the same inputs. It returns a list, or a bare Value for one neuron."""
+    """nonlin(W·x + b): `nout` Neurons that read the same `nin` inputs. Options are as in Neuron.
+
+    It returns a list, or a bare Value if it has one neuron.
+    """
 
     def __init__(
         self, nin: int, nout: int, nonlin: Nonlin = True, init: Init = "scaled", seed: Seed = None
@@ -72,7 +112,7 @@ class Layer(Module):
         self.neurons = [Neuron(nin, nonlin, init, rng) for _ in range(nout)]
 
     def __call__(self, x: Inputs) -> Any:
-        x = as_values(one_example(x, self), "input")
+        x = as_inputs(x, Value, self)
         outputs = [neuron(x) for neuron in self.neurons]
         return outputs[0] if len(outputs) == 1 else outputs
 
@@ -82,7 +122,11 @@ class Layer(Module):
 
 
 class MLP(Module):
-    """Layers in a row: `MLP(2, [16, 16, 1])` has 2 inputs, two hidden layers and one output."""
+    """Layers in a row, each computing h ← nonlin(W·h + b) from the one before.
+
+    `MLP(2, [16, 16, 1])` has 2 inputs, two hidden layers and one output. The last layer has
+    `out_nonlin` in place of `nonlin`. The other options are as in Neuron.
+    """
 
     def __init__(
         self, nin: int, nouts: Iterable[int], nonlin: Nonlin = "relu", out_nonlin: Nonlin = False,
@@ -105,7 +149,14 @@ class MLP(Module):
 
 
 def activation(nonlin: Nonlin) -> Callable[[Value], Value]:
-    return nonlin if callable(nonlin) else ACTIVATIONS[activation_name(nonlin, ACTIVATIONS)]
+    """The function that a `nonlin` stands for."""
+    if callable(nonlin):
+        return nonlin
+    if isinstance(nonlin, bool):
+        nonlin = "relu" if nonlin else "linear"
+    if not isinstance(nonlin, str) or nonlin not in ACTIVATIONS:
+        nonlin = activation_name(nonlin, ACTIVATIONS)  # it says what was expected
+    return ACTIVATIONS[nonlin]
 
 
 def first_weights(nin: int, nonlin: Nonlin, init: Init, rng: Any) -> tuple[list[float], float]:

@@ -19,6 +19,7 @@ METHODS = dict(vars(Value))  # as we wrote them, whatever a program later puts i
 
 
 def as_values(xs: Iterable[Operand], role: str = "constant") -> tuple[Value, ...]:
+    """Values as they are, and plain numbers as new leaves."""
     xs = tuple(xs)
     if set(map(type, xs)) == {Value}:
         return xs  # type: ignore[return-value]
@@ -26,12 +27,17 @@ def as_values(xs: Iterable[Operand], role: str = "constant") -> tuple[Value, ...
 
 
 def dot(w: Iterable[Operand], x: Iterable[Operand]) -> Value:
-    """w[0]*x[0] + w[1]*x[1] + ... as a single node. Each factor is its partner's derivative."""
-    ws, xs = as_values(w), as_values(x)
+    """w[0]·x[0] + w[1]·x[1] + ... as a single node. Its derivative in each factor is the other."""
+    ws, xs = tuple(w), tuple(x)
     if len(ws) != len(xs) or not ws:
         raise ValueError(f"dot expected two equal lengths above 0, got {len(ws)} and {len(xs)}")
-    by_x, by_w = [v.data for v in ws], [v.data for v in xs]
-    return node(sum(map(operator.mul, by_x, by_w)), "dot", ws + xs, (*by_w, *by_x))
+    inputs: Any = ws + xs
+    if set(map(type, inputs)) != {Value}:
+        inputs = as_values(inputs)
+    numbers = [*map(operator.attrgetter("data"), inputs)]
+    weights, features = numbers[: len(ws)], numbers[len(ws) :]
+    total = sum(map(operator.mul, weights, features))
+    return node(total, "dot", inputs, (*features, *weights))
 
 
 # Probabilities
@@ -47,14 +53,17 @@ def log_shares(xs: Sequence[Value]) -> tuple[float, list[float]]:
 
 
 def logsumexp(xs: Iterable[Operand]) -> Value:
-    """log(exp(xs[0]) + exp(xs[1]) + ...) as a single node. Its derivatives are the shares."""
+    """log(exp(xs[0]) + exp(xs[1]) + ...) as a single node. Its derivatives are softmax(xs)."""
     values = as_values(xs)
     total, logs = log_shares(values)
     return node(total, "logsumexp", values, tuple(map(exp, logs)))
 
 
 def softmax(xs: Iterable[Operand]) -> list[Value]:
-    """Probabilities in proportion to exp(x), with no overflow."""
+    """Probabilities p[i] = exp(xs[i]) / Σ exp(xs[j]), with no overflow.
+
+    The derivative of p[i] is p[i]·(1 − p[i]) in xs[i], and −p[i]·p[j] in any other xs[j].
+    """
     values = as_values(xs)
     total = logsumexp(values)
     weights = [node(gap(x.data, total.data), "-", (x, total), (1.0, -1.0)).exp() for x in values]
@@ -66,14 +75,17 @@ def softmax(xs: Iterable[Operand]) -> list[Value]:
 
 
 def maximum(*xs: Any) -> Value:
-    """The largest. The gradient goes to it alone, and to the first if several are equal."""
+    """The largest. Its derivative is 1 in that one, or the first of several, and 0 in the rest."""
     values = as_values(xs[0] if len(xs) == 1 and is_many(xs[0]) else xs)
     check_some(values)
     return choice("maximum", values, position_of_largest([x.data for x in values]))
 
 
 def where(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """`if_true if condition else if_false`. Python has computed both, so both must be defined."""
+    """`if_true if condition else if_false`. Its derivative is 1 in that side, and 0 in the other.
+
+    Python has computed both, so both must be defined.
+    """
     if not isinstance(if_true, Value) and not isinstance(if_false, Value):
         return on_numbers.where(condition, if_true, if_false)
     holds = leaf(on_numbers.where(condition, 1.0, 0.0), "constant")
@@ -89,7 +101,11 @@ def choice(op: str, inputs: tuple[Value, ...], taken: Any) -> Value:
 
 
 def pick(items: Sequence[Any], index: Operand) -> Any:
-    """items[index], for Values or rows of them."""
+    """items[index], for Values or rows of them. Its derivative is 1 in that item alone.
+
+    >>> pick([[1, 2], [3, 4]], 1)
+    [3, 4]
+    """
     check_some(items)
     require(index, range(len(items)), f"expected an index from 0 to {len(items) - 1}, got {{}}")
     position = data_of(index)
@@ -99,9 +115,11 @@ def pick(items: Sequence[Any], index: Operand) -> Any:
 def primitive(rule: Callable[..., Any]) -> Callable[..., Value]:
     """Make a new op from a rule that returns its value, then a local derivative for each input.
 
-    @primitive
-    def cube(x):
-        return x**3, (3 * x**2,)
+    >>> @primitive
+    ... def cube(x):
+    ...     return x**3, (3 * x**2,)
+    >>> cube(2.0).local_grads
+    (12.0,)
     """
 
     @wraps(rule)

@@ -16,11 +16,25 @@ from .engine import Value
 from .support.checks import check_number
 from .support.tables import Array, data_in
 
+__all__ = ["SGD", "Adagrad", "Adam", "Optimizer"]
 State = dict[str, Any]
 
 
 class Optimizer:
-    """The part that all optimizers share. A subclass sets its first `state` and writes `update`."""
+    """The part that all optimizers share. A subclass sets its first `state` and writes `update`.
+
+    `params` are the Values to train, and `lr` is the learning rate. `weight_decay` adds that
+    multiple of θ to the gradient.
+
+    >>> class SignSGD(Optimizer):
+    ...     def update(self, theta, g, state):
+    ...         return theta - self.lr * np.sign(g), state
+    >>> w = Value(1.0)
+    >>> (w * 30).backward()
+    >>> SignSGD([w], lr=0.25).step()
+    >>> w.data
+    0.75
+    """
 
     def __init__(self, params: Iterable[Value], lr: float, weight_decay: float = 0.0) -> None:
         if not isinstance(params, Iterable):
@@ -36,9 +50,11 @@ class Optimizer:
         self.state: State = {}
 
     def update(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
+        """The next θ and the next state, from the present ones and the gradient."""
         raise NotImplementedError
 
     def advance(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
+        """`update`, after adding the weight decay to the gradient."""
         if self.weight_decay:
             g = g + self.weight_decay * theta
         return self.update(theta, g, state)
@@ -53,12 +69,16 @@ class Optimizer:
             p.data = data
 
     def zero_grad(self) -> None:
+        """Set each parameter's `grad` to 0."""
         for p in self.params:
             p.grad = 0.0
 
 
 class SGD(Optimizer):
-    """Step against the gradient. With momentum, against a decaying sum of past gradients."""
+    """Step against the gradient: θ ← θ − lr·g.
+
+    With momentum, step against a decaying sum of past gradients: v ← momentum·v + g, θ ← θ − lr·v.
+    """
 
     def __init__(
         self,
@@ -74,12 +94,14 @@ class SGD(Optimizer):
 
     def update(self, theta: Array, g: Array, state: State) -> tuple[Array, State]:
         velocity = self.momentum * state["velocity"] + g if self.momentum else g
-        # θ − η·velocity, in the order that lets NumPy reuse its temporary array.
-        return -self.lr * velocity + theta, {"velocity": velocity}
+        return theta - self.lr * velocity, {"velocity": velocity}
 
 
 class Adagrad(Optimizer):
-    """Each coordinate's step shrinks with the gradients that it has seen."""
+    """Each coordinate's step shrinks with the gradients that it has seen.
+
+    s ← s + g², and θ ← θ − lr·g / (√s + eps).
+    """
 
     def __init__(
         self,
@@ -99,7 +121,11 @@ class Adagrad(Optimizer):
 
 
 class Adam(Optimizer):
-    """Momentum and Adagrad together: running means of the gradient (m) and of its square (v)."""
+    """Momentum and Adagrad together: running means of the gradient (m) and of its square (v).
+
+    m ← β₁·m + (1 − β₁)·g, and v ← β₂·v + (1 − β₂)·g². Then θ ← θ − lr·m̂ / (√v̂ + eps), where
+    m̂ = m / (1 − β₁ᵗ) and v̂ = v / (1 − β₂ᵗ) at step t.
+    """
 
     def __init__(
         self,

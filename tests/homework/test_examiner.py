@@ -6,6 +6,8 @@ from itertools import combinations
 
 import micrograd.engine
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.homework.mistakes import CORPUS, MISTAKES, SOLUTION
 from tinygrad_edu.check import check_engine, gradcheck, load_engine
@@ -81,8 +83,9 @@ PAIRS = [
 ]
 
 
-@pytest.mark.parametrize(("a", "b"), PAIRS, ids=lambda m: f"{m.style} {m.id} {m.says}")
-def test_two_mistakes_are_both_named(load, a, b, monkeypatch):
+@given(st.sampled_from(PAIRS))
+def test_two_mistakes_are_both_named(load, monkeypatch, pair):
+    a, b = pair
     monkeypatch.setattr(random_graphs, "COUNT", 10)
     monkeypatch.setattr(examiner, "check_robustness", lambda *_: [])
     source = b.planted_in(a.planted_in(CORPUS[a.style]))

@@ -229,6 +229,23 @@ WRONG = {
         "self.grad = self.grad + r.grad if self.data > 0 else 0.0",
     ),
     "x**1 at 0": ("op.pow", "ZeroDivision", "self.data ** (n - 1)", "power.data / self.data"),
+    "x*y at 0": ("op.mul", "ZeroDivision", "+= other.data * p", "+= product.data / self.data * p"),
+    "a list on the class": (
+        *("neuron.forward", "all its own", "class Neuron:", "class Neuron:\n    w = []"),
+        *("self.w = [", "self.w += ["),
+    ),
+    "a seed in each neuron": (
+        *(
+            "network.weights",
+            "start alike",
+            "        self.w = [",
+            "        random.seed(1)\n        self.w = [",
+        ),
+    ),
+    "a list that grows": (
+        *("neuron.parameters", "each once", "return [*self.w, self.b]"),
+        "self.w.append(self.b)\n        return self.w",
+    ),
     "a crash": ("number.add", "AttributeError", "return self + other\n", "return self + other.x\n"),
     "a library's op": (
         *("op.tanh", "do the work", "math.tanh(self.data)", "Ours(self.data).tanh().data"),
@@ -245,6 +262,19 @@ def test_wrong_work_loses_its_own_points_and_no_others(check, name):
     assert lost(report) == {id} and says in str(failure), report
     if id.endswith("forward"):
         assert failure.place.partition(": ")[2] in failure.source and failure.graph
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        ("self.grad = 0.0", "self.grad = 1.0"),
+        ("= data, inputs, op", "= round(data, 4), inputs, op"),
+        ("class Value:", "class Value:\n    __eq__ = lambda a, b: a.data == b.data"),
+    ],
+)
+def test_a_fault_in_a_new_value_is_charged_once(check, pairs):
+    report = check(changed(SOLUTION, *pairs))
+    assert [x.id for x in report.failures] == ["value.new"] and lost(report) == {"op.add"}
 
 
 def test_both_joining_ops_wrong_do_not_hide_the_order(check):

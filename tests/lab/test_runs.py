@@ -15,7 +15,8 @@ from tinygrad_edu import MLP, datasets
 from tinygrad_edu.baselines import AdaBoost, KernelRidge
 from tinygrad_edu.lab import messages, reply, run
 from tinygrad_edu.lab.lessons import LESSONS
-from tinygrad_edu.lab.settings import CHOICES, FEATURES, TOYS
+from tinygrad_edu.lab.problem import LabData
+from tinygrad_edu.lab.settings import CHOICES, FEATURES, TOYS, Settings
 from tinygrad_edu.losses import logistic
 
 TABLE = "a\tb\tc\n" + "".join(f"{i * 70}\t{i * i % 11}\t{i % 3}\n" for i in range(18))
@@ -284,3 +285,21 @@ def test_two_classes_on_a_line_are_shown_by_name_where_the_output_changes_sign(a
     sides = [byte // 25 for byte in base64.b64decode(train_to(ask, 200)["output"])]
     assert sides[:75] == [1] * 75 and sides[-75:] == [0] * 75
     assert ask("step_point", place=[9, 1])["title"].endswith("9, kind\xa0=\xa0young")
+
+
+def test_adaboosts_points_have_the_weights_of_the_round_that_is_shown(ask):
+    X, y, *_ = training_rows(40)
+    sizes = ask("start", settings={"size": "40", "rival": "adaboost", "rounds": "2"})["rival"][
+        "sizes"
+    ]
+    error = (AdaBoost(1).fit(X, y).predict(X) != y).mean()
+    # After round 1, its mistakes hold half of the weight between them.
+    right = [(0.5 / (1 - error)) ** 0.5, (0.5 / error) ** 0.5]
+    assert sorted(set(sizes)) == pytest.approx(right, abs=0.005)
+
+
+def test_a_table_is_standardized_by_its_training_rows_alone():
+    data = LabData(Settings(data="table", table=TABLE, target="numbers", held=50))
+    for numbers in data.X[data.train], data.y[data.train]:
+        assert np.allclose([numbers.mean(axis=0), numbers.std(axis=0) - 1], 0)
+    assert not np.allclose(data.X.mean(axis=0), 0)

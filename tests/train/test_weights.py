@@ -102,7 +102,7 @@ def test_weights_that_are_also_in_a_set_or_a_helper_come_back_in_order(tmp_path)
     save(line, tmp_path / "m.json")
     assert weights(load(tmp_path / "m.json", Line())) == weights(line)
     del (only_a_set := Frozen()).row
-    with pytest.raises(ValueError, match="only in a set"):
+    with pytest.raises(ValueError, match=r"frozen\[\d+\] is a weight in a set"):
         save(only_a_set, tmp_path / "m.json")
 
 
@@ -138,7 +138,7 @@ def test_version_1_files_in_the_order_of_a_set_are_not_loaded_permuted(tmp_path)
     with pytest.raises(ValueError, match="which weight is which"):
         load(path, Frozen())
     del (only_a_set := Frozen(50)).row
-    assert sorted(weights(load(path, only_a_set))) == [*range(30)]
+    assert sorted(p.data for p in load(path, only_a_set).frozen) == [*range(30)]
 
 
 @both_engines
@@ -235,7 +235,7 @@ def test_ctrl_c_at_any_line_of_parameters_does_no_harm():
 
 @pytest.mark.parametrize("hide", [lambda x: SimpleNamespace(body=x), lambda x: lambda: x])
 def test_a_body_in_a_plain_object_or_a_closure_is_saved(tmp_path, hide):
-    saved, fresh = Line(), Line()
+    saved, fresh = HeadOnly(0), HeadOnly(1)
     bodies = MLP(2, [1], seed=0), MLP(2, [1], seed=1)
     saved.held, fresh.held = map(hide, bodies)
     save(saved, tmp_path / "m.json")

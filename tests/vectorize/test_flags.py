@@ -8,7 +8,7 @@ from tinygrad_edu import MLP
 from tinygrad_edu.baselines import GradientBoosting, KernelPerceptron, KernelRidge
 from tinygrad_edu.losses import cross_entropy, exponential, hinge, logistic
 from tinygrad_edu.train import DivergenceError, batched, fit, predict, pure
-from tinygrad_edu.vectorize.plan import Run
+from tinygrad_edu.vectorize.plan import BatchRun
 
 
 def set_every_flag():
@@ -18,11 +18,11 @@ def set_every_flag():
 @pytest.fixture(autouse=True, params=["none", "all"])
 def flags(request, monkeypatch):
     """With all, they are set in each run of a plan, and any that is not ignored is an error."""
-    errstate, run = np.errstate, Run.__call__
+    errstate, run = np.errstate, BatchRun.__call__
     if request.param == "none":
         monkeypatch.setattr(np, "errstate", lambda **_: errstate(all="ignore"))
     else:
-        monkeypatch.setattr(Run, "__call__", lambda *args: (run(*args), set_every_flag()))
+        monkeypatch.setattr(BatchRun, "__call__", lambda *args: (run(*args), set_every_flag()))
     with errstate(all="ignore" if request.param == "none" else "raise"):
         yield
 

@@ -53,6 +53,12 @@ class AdaBoost(Boosting):
     """Boosting with the loss exp(-yŷ), for which the direction and the best step have formulas.
 
     For each round it keeps `errors_` (ε), `alphas_`, `weights_` and `bounds_`.
+
+    It takes up to `rounds` stumps.
+
+    >>> X, y = moons(20)
+    >>> AdaBoost(rounds=30).fit(X, y).score(X, y)
+    1.0
     """
 
     rounds: int = 50

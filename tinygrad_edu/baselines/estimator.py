@@ -43,6 +43,7 @@ class Estimator:
         return True
 
     def fit(self: Self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their targets y. Returns the estimator."""
         fresh = type(self)(**self.get_params())  # so that a fit that fails changes nothing here
         if names := column_names(X):
             fresh.feature_names_in_ = np.array(names, dtype=object)
@@ -73,6 +74,7 @@ class Estimator:
             return self.scores(X)
 
     def predict(self, X: Any) -> Array:
+        """A label, or a number, for each row."""
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(int)] if hasattr(self, "classes_") else scores
 

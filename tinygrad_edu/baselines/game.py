@@ -34,7 +34,12 @@ class Game(NamedTuple):
 
 
 def error_matrix(X: Any, y: Any) -> tuple[Array, list[Stump]]:
-    """A row for each stump, with 1 where it errs on an example; and the stumps."""
+    """A row for each stump, with 1 where it errs on an example; and the stumps.
+
+    >>> errors, stumps = error_matrix([[0], [1], [2]], [-1, 1, -1])
+    >>> errors.shape == (len(stumps), 3)
+    True
+    """
     X, (_, y) = as_matrix(X), as_signs(as_labels(y))
     check_lengths(X, y)
     search = StumpSearch(X)
@@ -48,7 +53,14 @@ def error_matrix(X: Any, y: Any) -> tuple[Array, list[Stump]]:
 
 
 def solve_game(errors: Any, rounds: int = 2000) -> Game:
-    """Multiplicative weights on the examples, against the best stump in each round."""
+    """Multiplicative weights on the examples, against the best stump in each round.
+
+    `errors` comes from `error_matrix`, and the game has `rounds` rounds.
+
+    >>> errors, _ = error_matrix([[0], [1], [2]], [-1, 1, -1])
+    >>> round(solve_game(errors).value, 1)
+    0.3
+    """
     errors = as_table(errors, "errors").astype(float, copy=False)
     if errors.ndim != 2 or errors.min() < 0 or errors.max() > 1:
         raise ValueError("errors: expected a matrix of numbers from 0 to 1")

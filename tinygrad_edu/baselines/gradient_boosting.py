@@ -26,6 +26,12 @@ class GradientBoosting(Boosting):
     step  a fixed α, or None for a line search
     task  "classification" (the loss sees -1 and +1), "regression", or "auto" to go by the loss
           or, for a loss of your own, by y: text, bools and ±1 are classes
+
+    It takes up to `rounds` stumps.
+
+    >>> X, y = curve()
+    >>> GradientBoosting(rounds=50).fit(X, y).score(X, y) > 0.9
+    True
     """
 
     loss: Loss = losses.squared_error

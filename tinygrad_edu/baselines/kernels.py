@@ -86,7 +86,15 @@ def rbf(A: Array, B: Array, gamma: float) -> Array:
 
 @dataclass(eq=False, init=False)
 class KernelRidge(KernelMethod):
-    """Least squares with a penalty: a = (K + alpha·I)⁻¹ y."""
+    """Least squares with a penalty: a = (K + alpha·I)⁻¹ y.
+
+    `kernel` is "linear", "rbf" for exp(−gamma·‖x − z‖²), or "polynomial" for
+    (gamma·x·z + coef0)^degree.
+
+    >>> X, y = curve()
+    >>> KernelRidge(gamma=5, alpha=0.1).fit(X, y).score(X, y) > 0.9
+    True
+    """
 
     alpha: float = 1.0
     takes_several_targets = True
@@ -160,7 +168,14 @@ class KernelRidge(KernelMethod):
 
 @dataclass(eq=False)
 class KernelPerceptron(KernelMethod):
-    """At each mistake, add yᵢ to aᵢ and to the bias. It stops after an epoch with no mistake."""
+    """At each mistake, add yᵢ to aᵢ and to the bias. It stops after an epoch with no mistake.
+
+    The kernel is as in KernelRidge. `seed` shuffles each of up to `epochs` epochs.
+
+    >>> X, y = moons(20)
+    >>> KernelPerceptron().fit(X, y).score(X, y)
+    1.0
+    """
 
     epochs: int = 100
     seed: int | None = 0

@@ -14,7 +14,7 @@ from ..support.tables import Array
 from ..train.evaluator import Evaluator
 from ..train.step import Loss, loss_of
 from ..train.tasks import Task
-from ..vectorize.plan import Run
+from ..vectorize.plan import BatchRun
 
 
 class Slopes(Task):
@@ -29,7 +29,7 @@ class Slopes(Task):
         self.output = Value(score)
         return self.output
 
-    def on_arrays(self, runs: Iterator[Run], count: int, values: list[Value]) -> Array:
+    def on_arrays(self, runs: Iterator[BatchRun], count: int, values: list[Value]) -> Array:
         return np.hstack([np.stack([r.outputs[:, 0], r.gradient * len(r.outputs)]) for r in runs])
 
     def on_scalars(self, results: Iterator[Any], values: list[Value]) -> Array:
@@ -41,7 +41,7 @@ class LossSlopes:
 
     def __init__(self, loss: Loss, y: Array, calls: int) -> None:
         self.evaluator, self.task = Evaluator(loss), Slopes(loss)
-        self.evaluator.pace.total = calls * len(y)
+        self.evaluator.timer.total = calls * len(y)
         self.scores = np.linspace(-0.7, 0.3, len(y))  # the examples read this very array
         self.examples = Examples({"scores": self.scores, "y": y})
         self.evaluator.prepare(self.task, self.examples)

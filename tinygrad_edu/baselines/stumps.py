@@ -12,7 +12,11 @@ TIE = 1e-12  # stumps this close count as equal, so that rounding does not choos
 
 
 class Stump(NamedTuple):
-    """h(x) = sign if x[column] > threshold, else -sign. A threshold of -inf gives a constant."""
+    """h(x) = sign if x[column] > threshold, else -sign. A threshold of -inf gives a constant.
+
+    >>> Stump(column=0, threshold=0.5, sign=1.0)(np.array([[0.0], [1.0]])).tolist()
+    [-1.0, 1.0]
+    """
 
     column: int
     threshold: float
@@ -23,7 +27,10 @@ class Stump(NamedTuple):
 
 
 class StumpSearch:
-    """Every stump that splits X differently. Each column is sorted once."""
+    """Every stump that splits X differently. Each column is sorted once.
+
+    >>> search = StumpSearch(np.array([[0.0], [1.0], [2.0]]))
+    """
 
     def __init__(self, X: Array) -> None:
         columns = np.ascontiguousarray(X.T)

@@ -39,7 +39,13 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The verdict of the worst row. Only "ok" is truthy."""
+    """The verdict of the worst row. Only "ok" is truthy.
+
+    It has a `status`, a `reason`, the `op` at fault, and `rows`, with one for each input.
+
+    >>> gradcheck(abs, [0.0]).status
+    'undecided'
+    """
 
     rows: list[Row]
 
@@ -78,6 +84,9 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
     """Check the gradient of `f(*xs)`. Every `data` and `grad` is left as it was.
 
     `xs` holds numbers or leaf Values. It may also be a Module, and then `f()` takes nothing.
+
+    >>> gradcheck(lambda x, y: x * y.exp(), [1.5, -0.3]).status
+    'ok'
     """
     given = list(xs.parameters()) if hasattr(xs, "parameters") else one_example(xs)
     if given and is_foreign(given[0]):
@@ -96,7 +105,12 @@ def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
 
 
 def gradcheck_model(model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value]) -> Report:
-    """Check the gradient of the mean loss on (X, y) with respect to every parameter."""
+    """Check the gradient of the mean loss on (X, y) with respect to every parameter.
+
+    >>> X, y = moons(20)
+    >>> gradcheck_model(MLP(2, [2, 1], "tanh", seed=0), X, y, logistic).status
+    'ok'
+    """
     from ..support.examples import examples_for  # NumPy is slow to import, and only this needs it
     from ..train.step import loss_of
 

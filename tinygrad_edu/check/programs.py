@@ -22,7 +22,7 @@ Argument = int | float  # an int is an earlier variable's position; a float is a
 Pick = Callable[[int], int]  # pick(n) is one of 0 ... n-1, and 0 is the simplest choice
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     op: Any  # the name of a built-in op, or a @primitive
     arguments: tuple[Argument, ...]
 
@@ -32,10 +32,14 @@ class Program:
     """Inputs, then steps that may use any earlier variable. The last one is the output.
 
     It is a function too: `gradcheck(program, program.inputs)`.
+
+    >>> program = random_program(0)
+    >>> type(program(*map(Value, program.inputs))).__name__
+    'Value'
     """
 
     inputs: tuple[float, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[Instruction, ...]
 
     @property
     def names(self) -> list[str]:
@@ -93,8 +97,8 @@ class Program:
                     yield shorter
 
 
-def renumbered(step: Step, moved: dict[int, int]) -> Step:
-    return Step(
+def renumbered(step: Instruction, moved: dict[int, int]) -> Instruction:
+    return Instruction(
         step.op, tuple(moved.get(a, a) if isinstance(a, int) else a for a in step.arguments)
     )
 
@@ -163,11 +167,15 @@ def build_program(
             continue
         if abs(result.data) < LARGEST:
             values.append(result)
-            steps.append(Step(op, tuple(arguments)))
+            steps.append(Instruction(op, tuple(arguments)))
     return Program(inputs, tuple(steps)).pruned()
 
 
 def random_program(seed: int | random.Random, **options: Any) -> Program:
-    """A seeded program, with no need of Hypothesis. Options: `ops`, `max_steps`, `constants`."""
+    """A seeded program, with no need of Hypothesis. Options: `ops`, `max_steps`, `constants`.
+
+    >>> random_program(3, ops=["+", "tanh"]) == random_program(3, ops=["+", "tanh"])
+    True
+    """
     rng = seed if isinstance(seed, random.Random) else random.Random(seed)
     return build_program(rng.randrange, lambda: round(rng.uniform(-3, 3), 2), **options)

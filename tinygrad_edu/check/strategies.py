@@ -19,10 +19,18 @@ from .gradients import Report, gradcheck_model
 from .programs import Program, build_program
 
 LOSSES = "squared_error", "absolute_error", "hinge", "logistic", "exponential", "cross_entropy"
+__all__ = ["mlps", "numbers", "programs"]
 
 
 def numbers(limit: float = 3.0) -> st.SearchStrategy[float]:
-    """Floats within ±limit. Whole numbers, where kinks and poles lie, come up often."""
+    """Floats within ±limit. Whole numbers, where kinks and poles lie, come up often.
+
+    >>> from hypothesis import given
+    >>> @given(numbers(limit=2))
+    ... def test_abs(x):
+    ...     assert abs(Value(x)).data <= 2
+    >>> test_abs()
+    """
     hundredths = st.integers(-int(100 * limit), int(100 * limit)).map(lambda n: n / 100)
     return st.integers(-int(limit), int(limit)).map(float) | hundredths | st.floats(-limit, limit)
 
@@ -34,6 +42,14 @@ def programs(
     """Expression DAGs with shared nodes and constants on either side.
 
     `ops` lists names of built-in ops and your own primitives; by default, every built-in op.
+
+    A program has up to `max_steps` steps, and plain numbers too if `constants` is true.
+
+    >>> from hypothesis import given
+    >>> @given(programs(ops=["+", "*", "tanh"]))
+    ... def test_gradients(program):
+    ...     assert gradcheck(program, program.inputs).status != "wrong"
+    >>> test_gradients()
     """
     return build_program(
         lambda n: draw(st.integers(0, n - 1)), lambda: draw(numbers()), ops, max_steps, constants
@@ -74,7 +90,16 @@ class Problem:
 def mlps(
     draw: st.DrawFn, nonlin: str | None = None, loss: str | None = None, max_examples: int = 4
 ) -> Problem:
-    """Networks of up to three layers, with inputs and targets that suit the loss."""
+    """Networks of up to three layers, with inputs and targets that suit the loss.
+
+    `nonlin` and `loss` fix those choices, and there are up to `max_examples` rows.
+
+    >>> from hypothesis import given
+    >>> @given(mlps(nonlin="tanh"))
+    ... def test_rows(problem):
+    ...     assert len(predict(problem.model(), problem.X)) == len(problem.y)
+    >>> test_rows()
+    """
     loss = loss or draw(st.sampled_from(LOSSES))
     nonlin = nonlin or str(draw(st.sampled_from(list(ACTIVATIONS))))
     nin, *hidden = draw(st.lists(st.integers(1, 4), min_size=1, max_size=3))

@@ -14,9 +14,9 @@ from ..losses import logistic
 from ..optim import SGD, Adam
 from ..train import predict
 from ..viz import draw, step_through
-from ..viz.graphs.detail import MAX_NODES, build_scene
-from ..viz.graphs.render import inline_svg
-from ..viz.graphs.source import View, scene_dot
+from ..viz.diagrams.detail import MAX_NODES, build_scene
+from ..viz.diagrams.render import inline_svg
+from ..viz.diagrams.source import View, scene_dot
 from ..viz.pages.page import build_page
 from ..viz.pages.replay import record, watch
 from ..viz.plots.charts import plot_boundary, plot_loss
@@ -82,5 +82,6 @@ def write_demo(out: str, open_browser: bool) -> None:
     print(*(f"  {folder / name}" for name in FILES), sep="\n")
     print(f"Start with {index.resolve()}")
     print("Then train one live, with `make lab` or `tinygrad-edu lab`.")
+    print("If your shell does not find that command, run `source .venv/bin/activate` first.")
     if open_browser:
         show(index.resolve().as_uri())

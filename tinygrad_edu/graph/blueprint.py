@@ -6,7 +6,7 @@ from typing import Any
 
 from ..layers import Dropout, Embedding, Sequential
 from ..nn import ACTIVATIONS, MLP, Layer, Neuron
-from ..support.documents import finite
+from ..support.model_json import finite
 from ..support.numbers import assign
 from .network import builtin_activation, layers_of, parameters_of
 

@@ -19,6 +19,6 @@ def parameter_names(model: Any) -> dict[Value, str]:
     return {p: held.path for p, held in places_of(model.parameters(), walk(model)).items()}
 
 
-def places_of(parameters: Iterable[Value], holdings: Iterable[Held]) -> dict[Value, Held]:
-    found = {held.item: held for held in holdings if isinstance(held.item, Value)}
+def places_of(parameters: Iterable[Value], held_items: Iterable[Held]) -> dict[Value, Held]:
+    found = {held.item: held for held in held_items if isinstance(held.item, Value)}
     return {p: found.get(p) or Held(f"parameters()[{i}]", p) for i, p in enumerate(parameters)}

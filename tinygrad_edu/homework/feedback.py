@@ -7,8 +7,8 @@ from html import escape
 from typing import Any
 
 from ..support.files import PathLike
-from ..viz.graphs import source as dot
-from ..viz.graphs.render import inline_svg
+from ..viz.diagrams import source as dot
+from ..viz.diagrams.render import inline_svg
 from ..viz.pages.page import Page, build_page
 
 TITLE = "Engine check"

@@ -49,7 +49,7 @@ def is_cell(file: Path) -> bool:
     return file.name.startswith("<") or file.stem.isdigit()
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     file: str
     number: int
 
@@ -63,7 +63,7 @@ class Line(NamedTuple):
 class Attempt:
     result: Any = None
     error: BaseException | None = None
-    line: Line | None = None  # the student's, at which it was raised
+    line: SourceLine | None = None  # the student's, at which it was raised
     code: CodeType | None = None  # and the function that this line is in
     calls: dict[CodeType, int] = field(default_factory=dict)  # their functions, with the last line
 
@@ -77,7 +77,7 @@ class Attempt:
 class Monitor:
     """In a child process, `child` sets the two hooks that deal with a single line that hangs."""
 
-    fatal_lines: tuple[Line, ...] = ()
+    fatal_lines: tuple[SourceLine, ...] = ()
     heartbeat: Callable[[bool], None] = staticmethod(lambda is_importing: None)
 
     def __init__(self, files: set[str] | None = None) -> None:
@@ -92,22 +92,27 @@ class Monitor:
         is_installed = file.startswith(LIBRARIES) or "site-packages" in file
         return file.startswith(PROMPTS) or not (is_installed or is_our_file(file))
 
-    def refuse_library(self, frame: FrameType) -> None:
+    def check_library(self, frame: FrameType) -> bool:
+        """Whether the frame is in an autograd library. The student's code may not call one."""
         module = str(frame.f_globals.get("__name__"))
         package = module.partition(".")[0]
         is_library = package in AUTOGRAD_LIBRARIES or module in OUR_LESSON
         if is_library and frame.f_back and self.is_theirs(frame.f_back.f_code.co_filename):
             raise Borrowed(f"has {package} do the work")
+        return is_library
 
     def attempt(self, job: Callable[[], Any], most_lines: int = MOST_LINES) -> Attempt:
         """Run a job that calls the student's code. Whatever goes wrong in it is the outcome."""
         outcome, lines, start = Attempt(), 0, time.monotonic()
+        harmless: set[str] = set()  # files that need no second look
         fatal = {line.number for line in self.fatal_lines}
 
         def on_call(frame: FrameType, *_: Any) -> Any:
-            if not self.is_theirs(frame.f_code.co_filename):
-                if not self.allows_libraries:
-                    self.refuse_library(frame)
+            if (file := frame.f_code.co_filename) in harmless:
+                return None
+            if not self.is_theirs(file):
+                if self.allows_libraries or not self.check_library(frame):
+                    harmless.add(file)
                 return None
             frame.f_trace_opcodes = has_empty_loop(frame.f_code)
             return on_line
@@ -118,7 +123,7 @@ class Monitor:
             outcome.calls[frame.f_code] = frame.f_lineno
             if frame.f_lineno in fatal and event == "line":
                 file = frame.f_code.co_filename.encode("ascii", "backslashreplace").decode()
-                if Line(file, frame.f_lineno) in self.fatal_lines:
+                if SourceLine(file, frame.f_lineno) in self.fatal_lines:
                     raise Unfinished("did not finish, or crashed Python")
             if not lines % 64:
                 self.heartbeat(False)
@@ -138,7 +143,7 @@ class Monitor:
             outcome.error = error.with_traceback(None)
             for code, number in places:
                 if self.is_theirs(code.co_filename):
-                    outcome.line, outcome.code = Line(code.co_filename, number), code
+                    outcome.line, outcome.code = SourceLine(code.co_filename, number), code
         finally:
             sys.settrace(debugger)
             self.is_running = was_running

@@ -51,7 +51,13 @@ def skipped(id: str, name: str, cause: str) -> Result:
 
 @dataclass(frozen=True, repr=False)
 class EngineReport:
-    """Truthy if the engine was found, nothing in it is wrong, and any rubric is fully met."""
+    """Truthy if the engine was found, nothing in it is wrong, and any rubric is fully met.
+
+    It has `results`, with one for each check, and among them the `failures`.
+
+    >>> check_engine(Value).score
+    100.0
+    """
 
     results: list[Result]
     tested: str = ""  # the class and its file

@@ -25,7 +25,7 @@ WRITTEN_WITH = {
 }
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -70,22 +70,22 @@ class Sheet:
         self.missing = set() if is_tidy else MISSING
         self.marks: set[str] | None = {"."} if is_tidy else None  # found when first needed
 
-    def is_data(self, row: Row) -> bool:
+    def is_data(self, row: TextRow) -> bool:
         return any(readings(cell_at(row, i)) for i in self.numeric)
 
-    def header_in(self, preamble: list[Row]) -> Row | None:
+    def header_in(self, preamble: list[TextRow]) -> TextRow | None:
         """Of the lines above the numbers, the fullest. The others are titles or units."""
         header = max(preamble, key=lambda row: row.filled, default=None)
         if header is None or header.filled < 2:
             return None
         if header.reach == self.width - 1 and self.delimiter in " \t":  # R names no row names
-            return Row(header.line, ["", *header.cells]) if self.has_row_names() else header
+            return TextRow(header.line, ["", *header.cells]) if self.has_row_names() else header
         return header
 
     def has_row_names(self) -> bool:
         return len({row.cells[0] for row in self.rows}) == len(self.rows)
 
-    def check_widths(self, header: Row | None) -> None:
+    def check_widths(self, header: TextRow | None) -> None:
         least = self.width
         most = header.reach if header else usual([len(row.cells) for row in self.rows])
         self.width = max(least, most)
@@ -136,14 +136,14 @@ class Sheet:
         return customary if customary in cell and not self.marks else ""
 
 
-def rows_of(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
+def rows_of(text: str, delimiter: str, strict: bool = True) -> Iterator[TextRow]:
     """Those that are neither empty nor comments."""
     lines = (line.strip() if delimiter == " " else line for line in io.StringIO(text, newline=None))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:
-            row = Row(line, [" ".join(cell.split()) for cell in cells])
+            row = TextRow(line, [" ".join(cell.split()) for cell in cells])
             if row.filled and not row.cells[0].startswith("# "):
                 yield row
             line = reader.line_num + 1
@@ -152,7 +152,7 @@ def rows_of(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
 
 
 def delimiter_of(text: str) -> str:
-    def sample(delimiter: str) -> list[Row]:
+    def sample(delimiter: str) -> list[TextRow]:
         rows = list(islice(rows_of(text[:100_000], delimiter, strict=False), 60))
         return rows[len(rows) // 2 :]  # past any titles
 
@@ -176,12 +176,12 @@ def readings(cell: str) -> dict[str, float]:
     }
 
 
-def has_numbers(rows: list[Row], i: int) -> bool:
+def has_numbers(rows: list[TextRow], i: int) -> bool:
     cells = [cell for row in rows if (cell := cell_at(row, i)).casefold() not in MISSING]
     return 2 * sum(bool(readings(cell)) for cell in cells) >= len(cells) > 0
 
 
-def cell_at(row: Row | None, i: int) -> str:
+def cell_at(row: TextRow | None, i: int) -> str:
     return row.cells[i] if row and i < len(row.cells) else ""
 
 

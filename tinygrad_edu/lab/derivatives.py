@@ -9,9 +9,9 @@ from ..check import gradcheck
 from ..engine import Value
 from ..graph.expression import free_names, graph_of, plain, read_variable
 from ..viz import step_through
-from ..viz.graphs.detail import MAX_NODES, build_scene
-from ..viz.graphs.render import inline_svg
-from ..viz.graphs.source import View, scene_dot
+from ..viz.diagrams.detail import MAX_NODES, build_scene
+from ..viz.diagrams.render import inline_svg
+from ..viz.diagrams.source import View, scene_dot
 from ..viz.style import number
 
 MOST_VARIABLES = 30

@@ -17,7 +17,7 @@ from ..support.examples import Examples
 from ..support.tables import Array, ignoring_flags
 from ..train.step import loss_of
 from ..train.tasks import Gradient, Outputs, Task
-from ..viz.graphs.network import MOST_NEURONS
+from ..viz.diagrams.network import MOST_NEURONS
 from ..viz.pages import frames
 from ..viz.style import number
 from .run import Run

@@ -25,7 +25,7 @@ from .table import Table, classes_in, name_of, read_tidy
 BOARD = 1.5  # clicked points lie within ± this
 
 
-class Problem:
+class LabData:
     """`labels` are -1 and +1 for two classes, 0, 1, 2, ... for more, and otherwise heights."""
 
     def __init__(self, settings: Settings) -> None:

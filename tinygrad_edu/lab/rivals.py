@@ -36,7 +36,7 @@ class Rivals:
         X, y, outputs = self.X[:KERNEL_ROWS], self.y[:KERNEL_ROWS], self.problem.outputs
         targets = np.where(y[:, None] == np.arange(outputs), 1.0, -1.0) if outputs > 1 else y
         ridge = KernelRidge("rbf", gamma, RIDGE).fit(X, targets)
-        rows = f", on {KERNEL_ROWS} of the rows" * (len(self.X) > KERNEL_ROWS)
+        rows = f", on {KERNEL_ROWS} of the rows" if len(self.X) > KERNEL_ROWS else ""
         found = self.pictures.scored(ridge.predict(self.pictures.plane.blocks[0].tables[0]))
         return found | {"text": f"exp(−γ‖a − b‖²), with a ridge of {RIDGE}{rows}"}
 

@@ -18,7 +18,7 @@ from ..support.tables import ignoring_flags
 from ..train.trainer import Trainer
 from ..train.weights import Snapshot
 from ..viz.pages.frames import CURVE_BUCKETS, Curve, blow_up, thinned
-from .problem import Problem
+from .problem import LabData
 from .settings import OPTIMIZERS, Settings
 
 
@@ -37,7 +37,7 @@ class Stage(NamedTuple):
 class Run:
     """Between calls, the Values hold the weights after the last whole epoch."""
 
-    def __init__(self, settings: Settings, problem: Problem) -> None:
+    def __init__(self, settings: Settings, problem: LabData) -> None:
         self.problem, self.epoch, self.has_diverged = problem, 0, False
         self.loss = getattr(losses, settings.loss)
         sizes = [*settings.layers, problem.outputs]

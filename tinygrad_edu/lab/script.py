@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..graph.names import parameter_names
-from .problem import Problem
+from .problem import LabData
 from .run import Run
 from .settings import FEATURES, OPTIMIZERS, TOYS, Settings
 
@@ -22,16 +22,17 @@ def script(run: Run) -> str:
     )
     imports = [
         "import numpy as np\n",
-        "from tinygrad_edu import MLP" + ", datasets" * (settings.data in TOYS),
-        *["from tinygrad_edu.layers import Dropout, Sequential"] * bool(run.dropouts),
+        f"from tinygrad_edu import {'MLP, datasets' if settings.data in TOYS else 'MLP'}",
         f"from tinygrad_edu.losses import {settings.loss}",
         f"from tinygrad_edu.optim import {', '.join(optimizers)}",
         "from tinygrad_edu.train import fit, predict",
     ]
+    if run.dropouts:
+        imports.insert(2, "from tinygrad_edu.layers import Dropout, Sequential")
     return "\n".join(imports) + f"\n\n{body}\n"
 
 
-def data(problem: Problem, settings: Settings) -> Iterator[str]:
+def data(problem: LabData, settings: Settings) -> Iterator[str]:
     if toy := TOYS.get(settings.data):
         options = keywords(noise=settings.noise, seed=settings.seed, **toy.options)
         yield f"points, labels = datasets.{toy.function}({settings.size}, {options})"

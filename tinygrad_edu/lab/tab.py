@@ -10,7 +10,7 @@ import numpy as np
 from ..engine import Value
 from ..viz import step_through
 from .pictures import Pictures
-from .problem import Problem
+from .problem import LabData
 from .rivals import Rivals
 from .run import Run
 from .settings import FEATURES, IN_MID_RUN, ONLY_SHOWN, Settings, in_range, one_of
@@ -20,7 +20,7 @@ LARGEST_WEIGHT = 1e6
 
 class Tab:
     def __init__(self, settings: Settings, keeps_loss: bool) -> None:
-        problem = Problem(settings)
+        problem = LabData(settings)
         if keeps_loss:
             one_of("loss, for this data", settings.loss, problem.losses)
         elif settings.loss not in problem.losses:

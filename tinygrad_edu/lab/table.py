@@ -154,6 +154,6 @@ def summary(table: Table, target: str) -> str:
         holds = f"numbers from {min(table.targets):g} to {max(table.targets):g}"
     text = f"{counted(len(table.points), 'row')}, with {holds}."
     if lines := table.left_out:
-        where = ", ".join(map(str, lines[:5])) + ", …" * (len(lines) > 5)
+        where = ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")
         text += f" Left out for a missing cell: {counted(len(lines), 'row')}, at line {where}."
     return text

@@ -99,11 +99,6 @@ def layer_sizes(nin: int, nouts: Any) -> list[int]:
     return sizes
 
 
-def check_length(inputs: Sized, expected: int) -> None:
-    if len(inputs) != expected:
-        raise ValueError(f"expected {expected} input(s), got {len(inputs)}")
-
-
 def check_init(init: Any) -> None:
     if isinstance(init, Real):
         check_number("init", init)

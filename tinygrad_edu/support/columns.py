@@ -71,7 +71,7 @@ def positions(given: Names, wanted: Names, what: str) -> list[int] | None:
     if list(given) == [str(i) for i in range(len(given))]:
         return None  # pandas numbers the columns when nobody has named them
     missing, extra = [n for n in wanted if n not in place], [n for n in given if n not in wanted]
-    faults = [f"lacks {listed(missing)}"] * bool(missing) + [f"has {listed(extra)}"] * bool(extra)
+    faults = [f"{verb} {listed(x)}" for verb, x in (("lacks", missing), ("has", extra)) if x]
     raise ValueError(
         f"{what} {' and '.join(faults) or 'repeats a name'}, but training used the columns "
         f"{listed(wanted)}. To go by position, pass its .to_numpy()"
@@ -79,7 +79,8 @@ def positions(given: Names, wanted: Names, what: str) -> list[int] | None:
 
 
 def listed(names: Sequence[str]) -> str:
-    return ", ".join([*(repr(str(name)) for name in names[:6]), *["..."] * (len(names) > 6)])
+    text = ", ".join(repr(str(name)) for name in names[:6])
+    return f"{text}, ..." if len(names) > 6 else text
 
 
 def by_name(row: Any, model: Any) -> Any:

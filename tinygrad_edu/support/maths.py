@@ -34,6 +34,8 @@ def elementary(name: str) -> Callable[[Number], Number]:
         except (OverflowError, ValueError) as error:
             raise reworded(error, name, [x]) from None
 
+    function.__code__ = function.__code__.replace(co_name=name)  # what a debugger calls it
+    function.__name__ = function.__qualname__ = name
     return function
 
 
@@ -60,7 +62,7 @@ def power(x: Number, n: Number) -> Number:
 def power_or_inf(x: Number, n: Number) -> Number:
     """x**n for a slope, which is infinite where the curve is vertical, as sqrt is at 0."""
     try:
-        return power(x, n)
+        return x**n if type(x) is float and type(n) is float else power(x, n)
     except (OverflowError, ZeroDivisionError):
         if isinstance(x, StandIn) or isinstance(n, StandIn):
             raise  # a Value could not carry the infinity on to the next derivative
@@ -82,6 +84,13 @@ def log_of_base(x: Number) -> Number:
 def gap(x: Number, top: Number) -> Number:
     """x - top, where an infinity is level with itself."""
     return x - top if isinstance(top, StandIn) or x != top else 0.0
+
+
+def entry(numbers: Sequence[Number], index: Number) -> Number:
+    """numbers[index], also for an index that is not known yet."""
+    if isinstance(index, StandIn):
+        return sum(where(index.apply("==", index, k), x, 0.0) for k, x in enumerate(numbers))
+    return numbers[int(index)]
 
 
 def is_zero(x: Number) -> bool:

@@ -33,7 +33,7 @@ class Modes:
         return self
 
     def eval(self: Self) -> Self:
-        """Switch dropout off."""
+        """Switch dropout off, here and in all that this holds."""
         set_training(self, False)
         return self
 

@@ -73,6 +73,21 @@ def one_example(x: Any, model: Any = None) -> Any:
     return x
 
 
+def as_inputs(x: Any, kind: Any, model: Any, count: int | None = None) -> list[Any]:
+    """One example as a list of nodes of this kind, with its length checked."""
+    types = set(map(type, x)) if type(x) is list else None
+    if types is None or not types <= {kind, float, int}:
+        x, types = list(one_example(x, model)), None
+    if count is not None and len(x) != count:
+        raise ValueError(f"expected {count} input(s), got {len(x)}")
+    if types == {kind}:
+        return x  # type: ignore[no-any-return]
+    nodes = []
+    for number in x:
+        nodes.append(number if isinstance(number, kind) else kind(number))
+    return nodes
+
+
 def comparison(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], bool]:
     def method(self: NumberLike, other: Any) -> Any:
         if isinstance(other, NumberLike) and test in (operator.eq, operator.ne):
@@ -96,6 +111,7 @@ class NumberLike(HasData):
     data: float
     inputs: tuple[Any, ...]
     op: str
+    role: str
 
     __lt__, __le__ = comparison(operator.lt), comparison(operator.le)
     __gt__, __ge__ = comparison(operator.gt), comparison(operator.ge)

@@ -1,4 +1,4 @@
-"""The walk over all that a model holds, and the search for its parameters."""
+"""What a model holds, by path; and the rare cases of `Module.parameters`."""
 
 from __future__ import annotations
 
@@ -15,8 +15,11 @@ from .interrupts import run_with
 from .numbers import NumberLike
 from .reach import Sealed
 
-# A helper's parameters() may ask the model that holds it.
-SEARCHING: ContextVar[tuple[int, ...]] = ContextVar("searching", default=())
+HOLD_NOTHING = {bool, int, float, str, type(None)}
+# The parts whose own parameters() is running. One may ask the model that holds it.
+ASKED: ContextVar[tuple[int, ...]] = ContextVar("asked", default=())
+# A stored file must open even if its model keeps weights where parameters() refuses them.
+IS_LOADING = ContextVar("is_loading", default=False)
 
 
 class Held(NamedTuple):
@@ -59,11 +62,13 @@ def members(holder: Held) -> list[Held]:
     return [Held(f"{path}[{key!r}]", x, is_ordered) for key, x in pairs]
 
 
-def walk_everything(root: Any) -> Iterator[Held]:
+def walk_everything(root: Any, skipped: Iterable[int] = ()) -> Iterator[Held]:
     """As `walk`, but also into plain objects and closures, where `parameters()` does not look."""
-    pending, seen = [Held("", root)], {id(root)}
+    pending, seen = [Held("", root)], {id(root), *skipped}
     for holder in pending:
         path, item, is_ordered = holder
+        if type(item) in (list, tuple) and HOLD_NOTHING.issuperset(map(type, item)):
+            continue
         parts = members(holder) or [Held(f"{path}.{k}", x, is_ordered) for k, x in hidden_in(item)]
         for held in parts:
             if id(held.item) not in seen:
@@ -102,33 +107,58 @@ def modules_in(model: Any) -> list[Any]:
     return [model, *(held.item for held in inside if has_parameters(held.item))]
 
 
-def find_parameters(model: Any, default: Callable[..., Any]) -> list[Any]:
-    """The Values that `model` holds. Whatever has its own `parameters()` is asked, not searched."""
-    found: list[Any] = []
-    asked: set[Any] = set()
+class Listed(NamedTuple):
+    """The answer of a part's own parameters()."""
 
-    def enter(item: Any) -> bool:
-        if is_row_of_values(item):
-            found.extend(item)  # a row of weights needs no path for each
-        elif has_parameters(item) and type(item).parameters is not default:
-            answer = [p for p in item.parameters() if isinstance(p, NumberLike)]
-            found.extend(answer)
-            asked.update(answer)
-        else:
-            return True
-        return False
+    values: list[Any]
 
-    def search() -> None:
-        for held in walk(model, enter):
-            if isinstance(held.item, NumberLike):
-                found.append(held.item)
 
-    if id(model) in SEARCHING.get():
-        return []
-    run_with(SEARCHING, (*SEARCHING.get(), id(model)), search)
-    values = dict.fromkeys(found)
-    results = computed_from(filter(attrgetter("inputs"), values), values) - asked
-    return [value for value in values if value not in results] if results else list(values)
+def look_inside(item: Any, others: list[Any]) -> list[Any]:
+    """What a part holds that is no list, dict or plain Module. `others` keeps it, to be checked."""
+    if has_parameters(item):
+        if id(item) in ASKED.get():
+            return []
+        answer = run_with(ASKED, (*ASKED.get(), id(item)), lambda: list(item.parameters()))
+        others.append(Listed([p for p in answer if isinstance(p, NumberLike)]))
+        return others[-1].values  # type: ignore[no-any-return]
+    if isinstance(item, deque):
+        return list(item)
+    if getattr(item, "dtype", None) == "object" and hasattr(item, "flat"):
+        return list(item.flat)
+    others.append(item)
+    return []
+
+
+def checked_parameters(
+    model: Any, found: list[Any], others: list[Any], seen: set[int]
+) -> list[Any]:
+    """Each Value once, without those that were computed from the others."""
+    values, listed = dict.fromkeys(found), set[Any]()
+    for other in others:
+        if isinstance(other, Listed):
+            listed.update(other.values)
+        elif IS_LOADING.get():
+            in_a_set = walk(other) if isinstance(other, (set, frozenset)) else ()
+            values |= dict.fromkeys(x.item for x in in_a_set if isinstance(x.item, NumberLike))
+        elif not isinstance(other, Sealed):
+            refuse_hidden(model, other, values, seen)
+    if not any(map(attrgetter("inputs"), values)):
+        return list(values)
+    results = computed_from(filter(attrgetter("inputs"), values), values) - listed
+    return [value for value in values if value not in results]
+
+
+def refuse_hidden(model: Any, holder: Any, parameters: Any, seen: set[int]) -> None:
+    inside = [x.item for x in walk_everything(holder, seen) if isinstance(x.item, NumberLike)]
+    hidden = {x for x in inside if x not in parameters and x.role != "constant"}
+    if hidden := hidden - computed_from(hidden, {*parameters, *hidden}):
+        paths = (x for x in walk_everything(model) if isinstance(x.item, NumberLike))
+        path = next(x.path for x in paths if x.item in hidden)
+        raise ValueError(
+            f"{path} is a weight in a {type(holder).__name__}, where parameters() does not look, "
+            "so it would never be trained. Keep it in an attribute, a list, a dict or a Module; "
+            "or write a parameters() of your own"
+        )
 
 
 def computed_from(values: Iterable[Any], sources: Any) -> set[Any]:

@@ -16,10 +16,15 @@ LONG = 3.0  # seconds
 
 
 class SlowWarning(UserWarning):
-    """A run will take a while on the scalar engine. The message says what would make it fast."""
+    """A run will take a while on the scalar engine. The message says what would make it fast.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", SlowWarning)
+    """
 
 
-class Pace:
+class SlowRunTimer:
     def __init__(self, total: int = 0) -> None:
         self.total, self.done, self.spent = total, 0, 0.0  # in examples, and scalar seconds
         self.has_warned = False

@@ -13,11 +13,11 @@ from ..support.examples import Block, Examples, naming_shape
 from ..support.interrupts import isolated, run_with
 from ..support.modes import EVALUATING
 from ..support.rng import positions_of, rewind, rewound
-from ..support.slow_warning import Pace
+from ..support.slow_warning import SlowRunTimer
 from ..support.tables import Array, ignoring_flags
-from ..vectorize.plan import Plan, Run
+from ..vectorize.not_vectorizable import NotVectorizable
+from ..vectorize.plan import BatchRun, Plan
 from ..vectorize.plan_cache import PlanCache
-from ..vectorize.stop import NotVectorizable
 from .tasks import Task
 from .weights import Snapshot, Weights
 
@@ -47,7 +47,7 @@ class Evaluator:
         self.code, self.engine = code, engine
         self.caches = [] if caches is None else caches  # the latest comes first
         self.is_vectorized, self.reason = engine != "scalar", ""
-        self.pace = Pace()
+        self.timer = SlowRunTimer()
         self.weights = Weights([], 0, [])
         self.is_current = False
         self.prepared: dict[str, Examples] = {}  # by task
@@ -193,14 +193,14 @@ class Evaluator:
                 if not self.redoes:
                     raise
             else:
-                self.pace.done += len(block.rows)
+                self.timer.done += len(block.rows)
                 return result
-        return self.on_scalars(task, block, self.pace.timed(task.function, self.why_slow))
+        return self.on_scalars(task, block, self.timer.timed(task.function, self.why_slow))
 
     def on_arrays(self, task: Task, plan: Plan, block: Block) -> Array:
         """It raises FloatingPointError where only the scalar engine can say what is right."""
 
-        def sound_runs() -> Iterator[Run]:
+        def sound_runs() -> Iterator[BatchRun]:
             for part in block.chunks(plan.chunk) if len(block.rows) > plan.chunk else [block]:
                 run = plan(part.tables)
                 if not run.is_sound():

@@ -51,6 +51,7 @@ def fit(
 
     loss        `loss(model(x), target)` for one example
     optimizer   by default, Adam at a rate of 0.01
+    epochs      how many times to go through the rows of X and y
     batch_size  None means all rows at once
     validation  `(X, y)` to measure after each epoch
     schedule    `schedule(epoch)` gives that epoch's learning rate; epochs count from 0
@@ -58,6 +59,12 @@ def fit(
     engine      "auto", "scalar" or "vectorized"; all give the same answer
     progress    None shows a bar in terminals and notebooks
     patience    stop after this many epochs with no new lowest loss, and keep the best weights
+    shuffle     whether to shuffle; `seed` is for that, and for a Dropout that has no seed
+
+    >>> X, y = moons()
+    >>> history = fit(MLP(2, [8, 1], seed=0), X, y, loss=hinge, epochs=20)
+    >>> history.loss[-1] < history.loss[0] / 2
+    True
     """
     check_model(model, loss)
     data = examples_for(model, X, y)
@@ -69,7 +76,7 @@ def fit(
     trainer, history = Trainer(model, loss, optimizer, data, engine, seeds), History()
     if is_default:
         trainer.renew_optimizer = partial(progress_of(model).default_optimizer, model)
-    trainer.pace.total = epochs * (data.count + (held_out.count if held_out else 0))
+    trainer.timer.total = epochs * (data.count + (held_out.count if held_out else 0))
     stopping = None
     if patience is not None:
         stopping = EarlyStopping(check_count("patience", patience), trainer, history)

@@ -22,6 +22,10 @@ def batched(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
 
     Its inputs are the parameters, and any other Values that the model or the loss reads. Calling
     this promises that both are pure. They are traced again whenever they have changed.
+
+    >>> model = MLP(2, [4, 1])
+    >>> objective = batched(model, hinge)
+    >>> objective([[0, 1], [1, 0]], [1, -1]).backward()
     """
     check_model(model, loss)
     trainable(model)

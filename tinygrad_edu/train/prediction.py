@@ -22,6 +22,11 @@ def predict(model: Callable[[Any], Any], X: Any, engine: str = "auto") -> Any:
     """The model's output for each row: shape (n,) for a bare Value, (n, k) for a list of k.
 
     If the outputs differ in length, it is a list with an array for each row.
+
+    `X` has the rows, and `engine` is as in `fit`. Dropout is off.
+
+    >>> predict(MLP(2, [4, 3]), [[0, 1], [1, 0]]).shape
+    (2, 3)
     """
     return outputs_and_engine(model, X, engine)[0]
 
@@ -31,7 +36,7 @@ def outputs_and_engine(model: Any, X: Any, engine: str = "auto") -> tuple[Any, b
     data = inputs_for(model, X)
     _, caches = KEPT.pop(id(model), (None, []))  # while in use, they are one thread's
     evaluator, task = Evaluator(model, engine=engine, caches=caches), Outputs("outputs", model)
-    evaluator.pace.total = data.count
+    evaluator.timer.total = data.count
     if engine == "scalar" or (engine == "auto" and data.count < FEWEST_ROWS and not caches):
         evaluator.stay_on_scalars()
     outputs = data.in_row_order(evaluator.evaluate(task, data))

@@ -15,7 +15,15 @@ Loss = Callable[[Any, Any], Value]
 
 
 class DivergenceError(ArithmeticError):
-    """Training reached numbers that are not finite. From `fit`, it has the `history` so far."""
+    """Training reached numbers that are not finite. From `fit`, it has the `history` so far.
+
+    >>> model = MLP(1, [1], seed=0)
+    >>> try:
+    ...     fit(model, [9], [1], loss=squared_error, optimizer=SGD(model.parameters(), 1e9))
+    ... except DivergenceError as error:
+    ...     print(len(error.history.loss) > 0)
+    True
+    """
 
     history: Any = None
 

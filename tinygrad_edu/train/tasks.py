@@ -14,7 +14,7 @@ from ..engine import Value, topological_order
 from ..graph.gradients import backpropagate, local_derivatives
 from ..support.numbers import as_float, data_of, is_many
 from ..support.tables import Array
-from ..vectorize.plan import Run
+from ..vectorize.plan import BatchRun
 
 
 class Task:
@@ -26,7 +26,7 @@ class Task:
         """`drops` says whether dropout may be on."""
         self.name, self.function, self.drops = name, function, drops
 
-    def on_arrays(self, runs: Iterator[Run], count: int, values: list[Value]) -> Array:
+    def on_arrays(self, runs: Iterator[BatchRun], count: int, values: list[Value]) -> Array:
         """The result, from runs that cover `count` examples between them."""
         raise NotImplementedError
 
@@ -38,7 +38,7 @@ class Task:
 class Outputs(Task):
     """The outputs for each example."""
 
-    def on_arrays(self, runs: Iterator[Run], count: int, values: list[Value]) -> Array:
+    def on_arrays(self, runs: Iterator[BatchRun], count: int, values: list[Value]) -> Array:
         result, start = None, 0
         for run in runs:
             if result is None:
@@ -67,7 +67,7 @@ class Gradient(Task):
 
     learns = "θ"
 
-    def on_arrays(self, runs: Iterator[Run], count: int, values: list[Value]) -> Array:
+    def on_arrays(self, runs: Iterator[BatchRun], count: int, values: list[Value]) -> Array:
         result = np.zeros(len(values) + 1)
         for run in runs:
             result[: len(run.gradient)] += run.gradient * len(run.outputs)

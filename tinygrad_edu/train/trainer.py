@@ -15,9 +15,9 @@ from ..optim import Optimizer
 from ..support.examples import Block, Examples, naming_shape
 from ..support.rng import positions_of, rewind
 from ..support.tables import Array, data_in, ignoring_flags
+from ..vectorize.not_vectorizable import NotVectorizable
 from ..vectorize.plan import Plan
 from ..vectorize.purity import examine
-from ..vectorize.stop import NotVectorizable
 from ..vectorize.trace import Tracer
 from .evaluator import Evaluator
 from .step import Loss, loss_of, scalar_step
@@ -81,7 +81,7 @@ class Trainer(Evaluator):
                 rewind(positions)  # the scalar engine decides what this batch gives or raises
                 self.redone += 1
         self.weights.release()
-        example_loss = self.pace.timed(self.backward, self.why_slow)
+        example_loss = self.timer.timed(self.backward, self.why_slow)
         losses = (loss for block in blocks for loss in block.each(example_loss))
         return scalar_step(self.parameters(), losses, self.optimizer)
 
@@ -206,7 +206,7 @@ class Trainer(Evaluator):
         if not math.isfinite(total + theta.dot(theta)):
             raise FloatingPointError
         weights.held = theta, state, g, owed
-        self.pace.done += count
+        self.timer.done += count
 
 
 def batches(block: Block, order: Array, size: int) -> Iterator[list[Array]]:

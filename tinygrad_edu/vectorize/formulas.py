@@ -12,8 +12,8 @@ from ..graph.rules import Rule, rule_named
 from ..support.checks import value_and_slopes
 from ..support.maths import ELEMENTARY
 from ..support.numbers import is_plain_number
+from .not_vectorizable import Stop
 from .standins import ArrayLike
-from .stop import Stop
 
 Term = str | float  # a constant, an input such as "x0", or a step's result such as "t0"
 TESTS = {
@@ -52,6 +52,8 @@ class Symbol(ArrayLike):
         function, terms = FUNCTIONS.get(op, op), tuple(map(term_of, operands))
         if function is np.where and terms[1:] == (1.0, 0.0) and is_test(self.steps, terms[0]):
             return operands[0]
+        if function is np.multiply and terms[0] == 1.0:
+            return operands[1]
         if function is np.power and terms[1] == 1.0:
             return operands[0]
         if function is np.power and isinstance(terms[1], float) and terms[1] in POWERS:

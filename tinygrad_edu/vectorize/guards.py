@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 from ..support.interrupts import with_cleanup
 from ..support.numbers import HasData
 from ..support.standin import TRACE
+from .not_vectorizable import Stop
 from .standins import UNKNOWN
-from .stop import Stop
 
 T = TypeVar("T")
 

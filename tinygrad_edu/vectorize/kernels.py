@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ..support.tables import Array
+from .call_list import CallList, Slot, copy, number
 from .formulas import Term, built_in
-from .layout import Step
-from .program import Program, Slot, copy, number
+from .layout import ArrayStep
 
 Backward = Callable[[Slot], None]  # it takes the upstream gradient
 dot = np.ndarray.dot
@@ -25,20 +25,20 @@ NEVER_RAISE |= {np.maximum, np.minimum}
 OPS_THAT_NEVER_RAISE = "sigmoid", "softplus"
 
 
-def kernel(program: Program, step: Step, is_careful: bool) -> Backward:
+def kernel(calls: CallList, step: ArrayStep, is_careful: bool) -> Backward:
     """A careful kernel is slower, and copes with infinite slopes and extreme logits."""
-    out = program.body(step.result)
+    out = calls.body(step.result)
     if step.op.value is not None:
-        return by_formula(program, step, out, is_careful)
+        return by_formula(calls, step, out, is_careful)
     if step.op.name == "cross_entropy":
-        return cross_entropy(program, step, out, is_careful)
-    return KERNELS[step.op.name](program, step, out)
+        return cross_entropy(calls, step, out, is_careful)
+    return KERNELS[step.op.name](calls, step, out)
 
 
-def by_formula(program: Program, step: Step, out: Slot, is_careful: bool) -> Backward:
+def by_formula(calls: CallList, step: ArrayStep, out: Slot, is_careful: bool) -> Backward:
     formula = step.op
     can_raise = formula.name not in OPS_THAT_NEVER_RAISE or formula is not built_in(formula.name, 1)
-    found: dict[Any, Slot] = {f"x{i}": program.read(x) for i, x in enumerate(step.operands)}
+    found: dict[Any, Slot] = {f"x{i}": calls.read(x) for i, x in enumerate(step.operands)}
 
     def raw(term: Term, into: Slot | None = None) -> Slot:
         """Only the steps that are needed run, so predictions cost no derivative."""
@@ -58,44 +58,42 @@ def by_formula(program: Program, step: Step, out: Slot, is_careful: bool) -> Bac
 
     def as_float(term: Term) -> Slot:
         if raw(term).array.dtype == bool and (term, float) not in found:
-            found[term, float] = program.call(copy, raw(term))
+            found[term, float] = calls.call(copy, raw(term))
         return found.get((term, float)) or raw(term)
 
     def apply(function: Any, terms: tuple[Term, ...], into: Slot | None) -> Slot:
         if function is np.where:
-            return program.call(choose, raw(terms[0]), *map(as_float, terms[1:]), out=into)
+            return calls.call(choose, raw(terms[0]), *map(as_float, terms[1:]), out=into)
         if "dd->?" not in function.types and "d->?" not in function.types:
             numbers = [*map(as_float, terms)]
-            result = program.call(function, *numbers, out=into)
+            result = calls.call(function, *numbers, out=into)
             if can_raise and function not in NEVER_RAISE:
-                program.may_fail(result, *numbers)
+                calls.may_fail(result, *numbers)
             return result
         operands = [*map(raw, terms)]
         shape = np.broadcast_shapes(*(x.array.shape for x in operands))
-        return program.call(function, *operands, out=program.new(*shape, dtype=bool))
+        return calls.call(function, *operands, out=calls.new(*shape, dtype=bool))
 
     assert formula.value is not None
     if (value := raw(formula.value, out)) is not out:
-        program.call(copy, value, out=out)
+        calls.call(copy, value, out=out)
 
     def backward(upstream: Slot) -> None:
         for operand, local in zip(step.operands, formula.local_grads, strict=True):
             if operand.learns and local == 1.0:
-                program.hand_back(operand, out.width, upstream)
+                calls.hand_back(operand, out.width, upstream)
             elif operand.learns and local != 0.0:
                 times = along_edge if is_careful else np.multiply
-                program.hand_back(
-                    operand, out.width, call(program, times, upstream, as_float(local))
-                )
+                calls.hand_back(operand, out.width, call(calls, times, upstream, as_float(local)))
 
     return backward
 
 
 def call(
-    program: Program, function: Any, *arguments: Any, shape: Any = None
+    calls: CallList, function: Any, *arguments: Any, shape: Any = None
 ) -> Callable[[Slot], Any]:
     """The call, once its output is known. It writes there as if to an array of this shape."""
-    return lambda out: program.call(function, *arguments, out=out.shaped(*shape) if shape else out)
+    return lambda out: calls.call(function, *arguments, out=out.shaped(*shape) if shape else out)
 
 
 def choose(condition: Array, a: Array, b: Array, out: Array) -> None:
@@ -106,43 +104,43 @@ def along_edge(upstream: Array, local: Array, out: Array) -> None:
     out[...] = np.where(local == 0, 0.0, upstream * local)  # as in Value._backward
 
 
-def matrix(program: Program, step: Step, out: Slot) -> Backward:
+def matrix(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
     """If the weights meet several inputs, as in a convolution, those count as more examples."""
     w, x = step.operands
-    W = Slot(program.new(0, letter="W").name, program.read(w, 1).shaped(*w.shape).array)
-    X = program.read(x, out.width).shaped(x.shape[0], -1)
-    program.call(dot, W, X, out=out.shaped(w.shape[0], -1))
+    W = Slot(calls.new(0, letter="W").name, calls.read(w, 1).shaped(*w.shape).array)
+    X = calls.read(x, out.width).shaped(x.shape[0], -1)
+    calls.call(dot, W, X, out=out.shaped(w.shape[0], -1))
 
     def backward(upstream: Slot) -> None:
         # Multiplying along each edge and adding where edges meet is a matrix product again.
         upstream = upstream.shaped(w.shape[0], -1)
-        by_w = call(program, dot, upstream, X.T, shape=w.shape)
-        program.hand_back(
+        by_w = call(calls, dot, upstream, X.T, shape=w.shape)
+        calls.hand_back(
             w, 1, lambda out: by_w(Slot(f"d_{W.name}", out.array)) if w.span else by_w(out)
         )
-        program.hand_back(x, out.width, call(program, dot, W.T, upstream, shape=X.array.shape))
+        calls.hand_back(x, out.width, call(calls, dot, W.T, upstream, shape=X.array.shape))
 
     return backward
 
 
-def lookup(program: Program, step: Step, out: Slot) -> Backward:
+def lookup(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
     """`pick` from a table that all examples share, as an embedding does."""
     items, index = step.operands
-    table = program.read(items, 1).shaped(*items.shape)
-    positions = whole(program, program.read(index, out.width).shaped(-1))
-    program.call(take_columns, table, positions, out=out.shaped(items.shape[0], -1))
+    table = calls.read(items, 1).shaped(*items.shape)
+    positions = whole(calls, calls.read(index, out.width).shaped(-1))
+    calls.call(take_columns, table, positions, out=out.shaped(items.shape[0], -1))
 
     def backward(upstream: Slot) -> None:
         starts = np.arange(0, items.size, items.shape[1])[:, None]
-        cells = program.new(len(starts), len(positions.array), dtype=np.intp)
-        program.call(np.add, starts, positions, out=cells)
-        program.hand_back(items, 1, call(program, tally, cells.shaped(-1), upstream.shaped(-1)))
+        cells = calls.new(len(starts), len(positions.array), dtype=np.intp)
+        calls.call(np.add, starts, positions, out=cells)
+        calls.hand_back(items, 1, call(calls, tally, cells.shaped(-1), upstream.shaped(-1)))
 
     return backward
 
 
-def whole(program: Program, x: Slot) -> Slot:
-    return program.call(copy, x, out=program.new(*x.array.shape, dtype=np.intp))
+def whole(calls: CallList, x: Slot) -> Slot:
+    return calls.call(copy, x, out=calls.new(*x.array.shape, dtype=np.intp))
 
 
 def take_columns(table: Array, positions: Array, out: Array) -> None:
@@ -156,33 +154,33 @@ def tally(cells: Array, amounts: Array, out: Array) -> None:
 # In the kernels below, each column is one node for one example, and holds that node's inputs.
 
 
-def columns(program: Program, step: Step, out: Slot) -> list[Slot]:
-    return [program.read(x, out.width).shaped(-1, out.array.size) for x in step.operands]
+def columns(calls: CallList, step: ArrayStep, out: Slot) -> list[Slot]:
+    return [calls.read(x, out.width).shaped(-1, out.array.size) for x in step.operands]
 
 
-def by_slopes(program: Program, step: Step, out: Slot, *slopes: Callable[[], Slot]) -> Backward:
+def by_slopes(calls: CallList, step: ArrayStep, out: Slot, *slopes: Callable[[], Slot]) -> Backward:
     def backward(upstream: Slot) -> None:
         for operand, slope in zip(step.operands, slopes, strict=False):
             if operand.learns:
                 factors = upstream.shaped(1, -1), slope()
-                share = call(program, np.multiply, *factors, shape=(-1, out.array.size))
-                program.hand_back(operand, out.width, share)
+                share = call(calls, np.multiply, *factors, shape=(-1, out.array.size))
+                calls.hand_back(operand, out.width, share)
 
     return backward
 
 
-def total(program: Program, step: Step, out: Slot) -> Backward:
-    program.total(columns(program, step, out)[0], out)
-    return by_slopes(program, step, out, partial(number, 1.0))
+def total(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
+    calls.total(columns(calls, step, out)[0], out)
+    return by_slopes(calls, step, out, partial(number, 1.0))
 
 
-def dots(program: Program, step: Step, out: Slot) -> Backward:
-    w, x = columns(program, step, out)
+def dots(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
+    w, x = columns(calls, step, out)
     if w.array.size > 10_000:  # then a single pass is worth einsum's slow start
-        program.call(sum_of_products, w, x, out=out.shaped(-1))
+        calls.call(sum_of_products, w, x, out=out.shaped(-1))
     else:
-        program.total(program.call(np.multiply, w, x), out)
-    return by_slopes(program, step, out, lambda: x, lambda: w)
+        calls.total(calls.call(np.multiply, w, x), out)
+    return by_slopes(calls, step, out, lambda: x, lambda: w)
 
 
 def sum_of_products(w: Array, x: Array, out: Array) -> None:
@@ -193,73 +191,71 @@ def largest(xs: Array, out: Array) -> None:
     np.maximum.reduce(xs, 0, None, out, keepdims=True)
 
 
-def maximum(program: Program, step: Step, out: Slot) -> Backward:
-    (xs,) = columns(program, step, out)
-    top = program.call(largest, xs, out=out.shaped(1, -1))
+def maximum(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
+    (xs,) = columns(calls, step, out)
+    top = calls.call(largest, xs, out=out.shaped(1, -1))
 
     def is_first_largest() -> Slot:
         ranks = np.arange(len(xs.array), 0, -1.0)[:, None]
-        ranked = program.call(np.multiply, equal(program, xs, top), ranks)
-        return equal(program, ranked, program.call(largest, ranked, out=program.new(1, xs.width)))
+        ranked = calls.call(np.multiply, equal(calls, xs, top), ranks)
+        return equal(calls, ranked, calls.call(largest, ranked, out=calls.new(1, xs.width)))
 
-    return by_slopes(program, step, out, is_first_largest)
-
-
-def equal(program: Program, a: Slot, b: Slot) -> Slot:
-    return program.call(np.equal, a, b)
+    return by_slopes(calls, step, out, is_first_largest)
 
 
-def one_hot(program: Program, index: Slot, count: int) -> Slot:
+def equal(calls: CallList, a: Slot, b: Slot) -> Slot:
+    return calls.call(np.equal, a, b)
+
+
+def one_hot(calls: CallList, index: Slot, count: int) -> Slot:
     if count > 64:
-        return equal(program, Slot("classes", np.arange(float(count))[:, None]), index)
-    positions, out = whole(program, index.shaped(-1)), program.new(count, index.width)
-    return program.call(take_columns, Slot("identity", np.eye(count)), positions, out=out)
+        return equal(calls, Slot("classes", np.arange(float(count))[:, None]), index)
+    positions, out = whole(calls, index.shaped(-1)), calls.new(count, index.width)
+    return calls.call(take_columns, Slot("identity", np.eye(count)), positions, out=out)
 
 
-def pick(program: Program, step: Step, out: Slot) -> Backward:
-    items, index = columns(program, step, out)
-    program.call(take_each, items, whole(program, index), out=out.shaped(1, -1))
-    return by_slopes(program, step, out, lambda: one_hot(program, index, len(items.array)))
+def pick(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
+    items, index = columns(calls, step, out)
+    calls.call(take_each, items, whole(calls, index), out=out.shaped(1, -1))
+    return by_slopes(calls, step, out, lambda: one_hot(calls, index, len(items.array)))
 
 
 def take_each(items: Array, index: Array, out: Array) -> None:
     out[...] = np.take_along_axis(items, index.clip(0, len(items) - 1), 0)
 
 
-def shifted_exp(program: Program, xs: Slot, shift: Slot, out: Slot) -> Callable[[], Slot]:
+def shifted_exp(calls: CallList, xs: Slot, shift: Slot, out: Slot) -> Callable[[], Slot]:
     """Write log Σ exp(x - shift). Returns what gives each term's share of that sum."""
-    weights = program.call(np.subtract, xs, shift)
-    mass = program.total(program.call(np.exp, weights, out=weights))
-    program.call(np.log, mass, out=out)
-    return lambda: program.call(np.divide, weights, mass, out=weights)
+    weights = calls.call(np.subtract, xs, shift)
+    mass = calls.total(calls.call(np.exp, weights, out=weights))
+    calls.call(np.log, mass, out=out)
+    return lambda: calls.call(np.divide, weights, mass, out=weights)
 
 
-def logsumexp(program: Program, step: Step, out: Slot) -> Backward:
-    (xs,), flat = columns(program, step, out), out.shaped(1, -1)
-    top = program.call(largest, xs, out=program.new(1, xs.width))
-    shares = shifted_exp(program, xs, top, flat)
-    program.may_fail(program.call(np.add, flat, top, out=flat))
-    return by_slopes(program, step, out, shares)
+def logsumexp(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
+    (xs,), flat = columns(calls, step, out), out.shaped(1, -1)
+    top = calls.call(largest, xs, out=calls.new(1, xs.width))
+    shares = shifted_exp(calls, xs, top, flat)
+    calls.may_fail(calls.call(np.add, flat, top, out=flat))
+    return by_slopes(calls, step, out, shares)
 
 
-def cross_entropy(program: Program, step: Step, out: Slot, is_careful: bool) -> Backward:
-    (logits, target), flat = columns(program, step, out), out.shaped(1, -1)
-    is_target = one_hot(program, target, len(logits.array))
+def cross_entropy(calls: CallList, step: ArrayStep, out: Slot, is_careful: bool) -> Backward:
+    (logits, target), flat = columns(calls, step, out), out.shaped(1, -1)
+    is_target = one_hot(calls, target, len(logits.array))
     if is_careful:
-        right = program.call(
-            take_each, logits, whole(program, target), out=program.new(1, flat.width)
-        )
-        top = program.call(largest, logits, out=program.new(1, flat.width))
-        shares = shifted_exp(program, logits, top, flat)
-        program.call(np.add, flat, program.call(np.subtract, top, right), out=flat)
+        right = calls.call(take_each, logits, whole(calls, target), out=calls.new(1, flat.width))
+        top = calls.call(largest, logits, out=calls.new(1, flat.width))
+        shares = shifted_exp(calls, logits, top, flat)
+        calls.call(np.add, flat, calls.call(np.subtract, top, right), out=flat)
     else:  # the right class's logit is shift enough, until the loss passes 700
-        right = program.total(program.call(np.multiply, logits, is_target))
-        shares = shifted_exp(program, logits, right, flat)
-    program.may_fail(flat)
-    return by_slopes(program, step, out, lambda: program.call(np.subtract, shares(), is_target))
+        right = calls.total(calls.call(np.multiply, logits, is_target))
+        shares = shifted_exp(calls, logits, right, flat)
+    calls.may_fail(flat)
+    return by_slopes(calls, step, out, lambda: calls.call(np.subtract, shares(), is_target))
 
 
-KERNELS: dict[str, Callable[[Program, Step, Slot], Backward]] = {
+KERNELS: dict[str, Callable[[CallList, ArrayStep, Slot], Backward]] = {
     "@": matrix,
     "lookup": lookup,
     "sum": total,

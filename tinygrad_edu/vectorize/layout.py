@@ -91,7 +91,7 @@ class Operand(NamedTuple):
         return rows if isinstance(rows, slice) else None
 
 
-class Step(NamedTuple):
+class ArrayStep(NamedTuple):
     op: Formula
     operands: list[Operand]
     result: Source
@@ -133,7 +133,7 @@ class Layout:
         self.sources.append(Source(name, len(members), varies, learns))
         return self.sources[-1]
 
-    def step(self, group: Group, name: str) -> Step:
+    def step(self, group: Group, name: str) -> ArrayStep:
         members, arguments = group.members, group.arguments
         if group.op.value is not None:  # in the order of an input, so that reading it is no copy
             for numbers in arguments:
@@ -144,7 +144,7 @@ class Layout:
         operands = [self.operand(numbers) for numbers in arguments]
         learns = any(operand.learns for operand in operands)
         learns &= group.op.value is None or any(x != 0.0 for x in group.op.local_grads)
-        return Step(group.op, operands, self.place(name, members, group.varies, learns))
+        return ArrayStep(group.op, operands, self.place(name, members, group.varies, learns))
 
     def operand(self, numbers: Array) -> Operand:
         flat = numbers.ravel()

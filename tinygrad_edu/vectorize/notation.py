@@ -6,7 +6,7 @@ from collections import Counter
 
 from ..support.spelling import spell
 from .groups import MATRIX
-from .layout import Layout, Operand, Source, Step
+from .layout import ArrayStep, Layout, Operand, Source
 
 LONGEST_FORMULA = 60
 
@@ -66,7 +66,7 @@ class Notation:
             else self.written(source)
         )
 
-    def formula(self, step: Step) -> str:
+    def formula(self, step: ArrayStep) -> str:
         if step.op == MATRIX:
             w, x = step.operands
             piece = x.only_piece
@@ -74,7 +74,8 @@ class Notation:
                 piece and piece.rows[-1] >= piece.source.size and piece.source.tail[0] == 1
             )
             weights = self.name(w, "W", f"{w.shape[0]}×{w.shape[1] - has_bias}", inline=False)
-            return f"{weights} @ {self.name(x, inline=False)}" + f" + b{weights[1:]}" * has_bias
+            product = f"{weights} @ {self.name(x, inline=False)}"
+            return f"{product} + b{weights[1:]}" if has_bias else product
         parts = [self.name(x) for x in step.operands]
         # Nothing binds looser than a sum, so its terms need no brackets.
         return " + ".join(parts) if step.op.name == "+" else spell(step.op.name, parts)

@@ -13,10 +13,10 @@ from ..support.console import for_console
 from ..support.examples import Block
 from ..support.rng import rewound
 from ..support.tables import Array
+from .call_list import CallList, Slot
 from .kernels import kernel
 from .layout import Layout
 from .notation import describe
-from .program import Program, Slot
 from .trace import Trace
 
 CHUNK = 60_000  # numbers in a program's arrays, past which more than 256 examples are split
@@ -24,22 +24,22 @@ LARGEST = 4_000_000  # and past which fewer are
 MOST_PROGRAMS = 8  # sizes of batch for which a plan keeps its arrays
 
 
-class Run:
+class BatchRun:
     """A plan's calls for one size of batch."""
 
     def __init__(self, plan: Plan, batch: int, is_careful: bool) -> None:
-        layout, program = plan.layout, Program(plan.layout, plan.theta, batch)
-        self.is_careful, self.lines, self.shape = is_careful, program.lines, plan.trace.shape
+        layout, calls = plan.layout, CallList(plan.layout, plan.theta, batch)
+        self.is_careful, self.lines, self.shape = is_careful, calls.lines, plan.trace.shape
         # Each has a row for each example, as the data does.
-        self.inputs = [program.body(table).array.T for table in layout.tables]
+        self.inputs = [calls.body(table).array.T for table in layout.tables]
         given = len(plan.trace.tables)
         self.draws = list(zip(plan.trace.draws, self.inputs[given:], strict=True))
         del self.inputs[given:]
 
-        backwards = [kernel(program, step, is_careful) for step in layout.steps]
-        self.outputs = program.read(layout.output, batch).array.T
-        self.forward, program.calls = program.calls, []
-        self.fallible = [*program.fallible]
+        backwards = [kernel(calls, step, is_careful) for step in layout.steps]
+        self.outputs = calls.read(layout.output, batch).array.T
+        self.forward, calls.functions = calls.functions, []
+        self.fallible = [*calls.fallible]
         # The outputs are checked anyway, so a result that they hold in full need not be.
         self.inner = [
             result.reshape(-1)
@@ -51,15 +51,15 @@ class Run:
             share = Slot("1/batch", np.full((1, batch), 1 / batch), 1 / batch)  # for the mean
             last = layout.output.pieces[0].source if layout.output.span else None
             if last and last.size == 1 and last.varies and last is not layout.tables[0]:
-                program.grads[last] = share
+                calls.grads[last] = share
             else:
-                program.hand_back(layout.output, batch, share)
+                calls.hand_back(layout.output, batch, share)
             for step, backward in zip(layout.steps[::-1], backwards[::-1], strict=True):
-                if (grad := program.grads.get(step.result)) and step.result.learns:
+                if (grad := calls.grads.get(step.result)) and step.result.learns:
                     backward(Slot(grad.name, grad.array[: step.result.size], grad.fixed))
             wanted = layout.theta if plan.learns == "θ" else layout.tables[0]
-            self.gradient = program.grad(wanted).array[: wanted.size].reshape(-1)
-        self.backward = program.calls
+            self.gradient = calls.grad(wanted).array[: wanted.size].reshape(-1)
+        self.backward = calls.functions
 
     def __call__(self, *tables: Array) -> None:
         """Fill `outputs` and `gradient`. Run it with NumPy's warnings off, and check afterwards."""
@@ -98,7 +98,7 @@ class Plan:
         self.layout = Layout(trace, outputs or trace.outputs, learns)
         self.theta = np.zeros(self.layout.theta.size)  # fill it before a run
         self.is_careful = False
-        self.runs: dict[tuple[int, bool], Run] = {}
+        self.runs: dict[tuple[int, bool], BatchRun] = {}
         rows = sum(x.size for step in self.layout.steps for x in step.operands if x.varies)
         self.chunk = max(16, min(256, LARGEST // (rows + 1)), CHUNK // (rows + 1))
 
@@ -107,21 +107,21 @@ class Plan:
 
     @property
     def code(self) -> str:
-        return for_console("\n".join(Run(self, 2, is_careful=False).lines))
+        return for_console("\n".join(BatchRun(self, 2, is_careful=False).lines))
 
     def __getstate__(self) -> dict[str, Any]:
         state: dict[str, Any] = vars(self) | {"runs": {}}  # copied arrays would not be views
         state.pop("checked", None)
         return state
 
-    def run_for(self, batch: int) -> Run:
+    def run_for(self, batch: int) -> BatchRun:
         key = batch, self.is_careful
-        self.runs[key] = run = self.runs.pop(key, None) or Run(self, *key)
+        self.runs[key] = run = self.runs.pop(key, None) or BatchRun(self, *key)
         if len(self.runs) > MOST_PROGRAMS:
             del self.runs[next(iter(self.runs))]
         return run
 
-    def __call__(self, tables: Sequence[Array]) -> Run:
+    def __call__(self, tables: Sequence[Array]) -> BatchRun:
         run = self.run_for(len(tables[0]))
         run(*[table.reshape(len(table), -1) for table in tables])
         return run

@@ -52,6 +52,10 @@ def pure(code: T) -> T:
 
     Its result must depend on its arguments and the parameters alone, and it must change nothing.
     A subclass needs its own mark.
+
+    >>> loss = pure(lambda output, target: (output - target) ** 4)
+    >>> fit(MLP(1, [1]), [0, 1], [0, 1], loss=loss).engine
+    'vectorized'
     """
     if not callable(code):
         raise TypeError(f"pure marks a class or a function, got {type(code).__name__}")

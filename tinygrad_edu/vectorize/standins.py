@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -18,14 +18,19 @@ from ..ops import as_values
 from ..support.maths import ELEMENTARY
 from ..support.numbers import is_number, is_plain_number
 from ..support.standin import COMPARISONS, TRACE, StandIn
-from .stop import Stop, stop
-
-if TYPE_CHECKING:
-    from .trace import Tracer
+from .not_vectorizable import Stop, stop
 
 CONVERSIONS = "float", "complex", "round", "floor", "ceil", "trunc", "repr", "format", "invert"
 ROWS: dict[type, Any] = {list: list, tuple: tuple, np.ndarray: partial(np.array, dtype=object)}
 NO_FORMULA = "mod", "rmod", "floordiv", "rfloordiv", "divmod", "xor", "rxor"
+
+
+class Recorder(Protocol):
+    """What a stand-in needs of the trace that it belongs to."""
+
+    def compute(self, op: str, operands: Sequence[Any], is_data: bool) -> Datum: ...
+
+    def require(self, number: int, allowed: range) -> None: ...
 
 
 class Unknown(StandIn):
@@ -77,8 +82,6 @@ FILLINGS = {np.zeros_like: 0.0, np.ones_like: 1.0, np.full_like: 0.0}
 class Opaque(ArrayLike):
     """The `data` of a Value during a trace."""
 
-    __class__ = float  # type: ignore[assignment]  # as `isinstance` would find with real numbers
-
     def __init__(self, datum: Datum | None = None) -> None:
         self.datum = datum  # set if this is an input, unchanged
 
@@ -111,12 +114,13 @@ UNKNOWN, PICKED = Opaque(), Opaque()
 class Datum(Unknown):
     """A number from X or y, a comparison or a random draw, or plain arithmetic on such numbers."""
 
-    def __init__(self, tracer: Tracer, number: int, is_data: bool, kind: type = float) -> None:
+    def __init__(self, tracer: Recorder, number: int, is_data: bool, kind: type = float) -> None:
         self.tracer, self.number, self.kind = tracer, number, kind
         self.is_data = is_data  # it follows from X and y alone
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
+        """So that `isinstance(x, (int, float))`, which models often ask, holds as for real data."""
         return self.kind
 
     def apply(self, op: str, *operands: Any) -> Any:
@@ -139,7 +143,7 @@ class Datum(Unknown):
     def require(self, allowed: range) -> None:
         if not self.is_data:
             raise Stop("its target or an index is computed from Values")
-        self.tracer.result.checks[self.number, allowed] = None
+        self.tracer.require(self.number, allowed)
 
     def pick_from(self, items: Sequence[Any]) -> Any:
         index = leaf(self, "constant")  # type: ignore[arg-type]

@@ -19,8 +19,8 @@ from ..support.rng import Draws
 from ..support.standin import TRACE
 from .formulas import TESTS, Formula, built_in, formula_of
 from .guards import with_guards
+from .not_vectorizable import Stop, until_stopped
 from .standins import Datum, Opaque
-from .stop import Stop, until_stopped
 
 T = TypeVar("T")
 Shape = tuple[int, ...]
@@ -119,6 +119,9 @@ class Tracer:
     def compute(self, op: str, operands: Sequence[Any], is_data: bool) -> Datum:
         number = self.add(Node(built_in(op, len(operands)), tuple(map(self.number, operands))))
         return Datum(self, number, is_data, kind_of_result(op, operands))
+
+    def require(self, number: int, allowed: range) -> None:
+        self.result.checks[number, allowed] = None
 
     def number(self, x: Any) -> int:
         """Number a Value with all that it depends on, a float, or a stand-in for one."""

@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .graphs.drawing import draw
-from .graphs.explanation import explain
-from .graphs.slides import step_pictures
+from .diagrams.drawing import draw
+from .diagrams.explanation import explain
+from .diagrams.slides import step_pictures
 from .pages.stepper import step_through
 from .pages.worksheets import worksheet
 

@@ -46,3 +46,9 @@ def test_a_value_that_needs_a_calculator_is_given():
 def test_what_cannot_be_a_sheet(expression, versions, message):
     with pytest.raises(ValueError, match=message):
         worksheet(expression, versions=versions)
+
+
+@pytest.mark.parametrize("op", ["relu", "abs"])
+def test_no_version_stands_on_a_kink(op):
+    with pytest.raises(ValueError, match="only 0 choice"):
+        worksheet(f"{op}(x*w) + w", values={"x": 0})

@@ -137,3 +137,13 @@ def test_a_long_run_in_a_narrow_panel_stays_legible():
     boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
     assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
     assert len({line.get_color() for line in ax.lines}) == 2
+
+
+def test_a_landscapes_plane_holds_the_paths():
+    """The third input is always 0, so its weight never moves, and nor does the bias."""
+    X, y = [[1, 0, 0], [-1, 0, 0], [0, 0.5, 0], [0, -0.5, 0]], [2, -2, 1, -1]
+    options = {"loss": squared_error, "optimizers": {"SGD": lambda p: SGD(p, 0.5)}}
+    path = plot_landscape(Neuron(3, False, init=0), X, y, **options).axes[0].lines[0].get_xydata()
+    steps = np.arange(51)
+    true = np.column_stack([2 - 2 * 0.5**steps, 2 - 2 * 0.875**steps])
+    assert np.hypot(*(path - path[0]).T) == pytest.approx(np.hypot(*true.T), abs=1e-9)

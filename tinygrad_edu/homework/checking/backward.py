@@ -26,27 +26,6 @@ REMEMBERS = (
 )
 
 
-def check_new(adapter: EngineAdapter) -> Result:
-    result = Result("value.new", "a new Value", "wrong", source=source_of(adapter.engine.__init__))
-    first = adapter.first
-    if not first.error:
-        node = first.result
-        first = adapter.monitor.attempt(lambda: (adapter.number(node), adapter.grad(node)))
-    if first.error:
-        result.detail, result.hint = first.failure, hint_for(first)
-        result.place = str(first.line or "")
-    elif first.result[0] != 1.25:
-        result.detail = f"Value(1.25) holds {first.result[0]:g}"
-        result.hint = "it must keep its number"
-    elif first.result[1] != 0:
-        result.detail = f"its grad is {first.result[1]:g}"
-        result.hint = "a new Value's grad must start at 0"
-        adapter.needs_zeroing = True
-    else:
-        return Result(result.id, result.name, "ok")
-    return result
-
-
 def with_right_rule(adapter: EngineAdapter, ops: list[Op]) -> list[Any]:
     """Their +, * or -, with our chain rule in the place of the function that the node keeps.
 
@@ -173,6 +152,9 @@ def check_second_call(adapter: EngineAdapter, form: Any) -> Trial | None:
 
 def order_fault(adapter: EngineAdapter, trial: Trial, is_second_call: bool = False) -> Result:
     hint, code = REMEMBERS if is_second_call else ORDER, source_of(adapter.backward_code)
+    if len(nodes_behind(trial.nodes[-1] if trial.nodes else None)) == 1 and trial.fault == "grad":
+        hint = "a Value must keep the inputs that it is given, or backward() cannot reach them"
+        code = source_of(adapter.engine.__init__)
     result = trial.result("backward.order", "topological order", hint, code)
     if is_second_call:
         *lines, last, call = result.expression.splitlines()

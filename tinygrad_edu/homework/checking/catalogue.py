@@ -22,6 +22,11 @@ from .trials import close, is_moderate, program, run
 POINTS = (2.0, 3.0), (-1.5, 0.7), (0.6, -2.5), (1.3, 0.4), (-0.4, -0.9)
 FURTHER = (7.5, -0.2), (-8.0, 12.0), (0.05, 9.0), (-0.03, -6.5), (40.0, 1.0), (-30.0, 0.1), (4.4, 1)
 POWERS = "**2", "**3", "**-1", "**0.5", "**1"
+AT_ZERO: dict[Any, list[tuple[float, ...]]] = {
+    **{form: [(0.0,)] for form in ("**1", "**2")},
+    **{form: [(0.0, 3.0), (3.0, 0.0)] for form in ("+", "-", "*")},
+    "/": [(0.0, 3.0)],
+}
 NO_OP = re.compile(
     r"zero|reset|clear|detach|copy|clone|stop|const|grad|step|update|conj|"
     r"draw|plot|show|print|vi[sz]|view|render|graph|trace|topo|save|forward"
@@ -55,9 +60,9 @@ class Op:
 
     def all_cases(self) -> Iterator[Program]:
         yield from self.cases(points=POINTS + FURTHER)
-        for form in "**1", "**2":  # n * out / x is a tempting formula, and fails here
-            if form in self.forms:
-                yield program([0.0], (form, 0))
+        for form in self.forms:  # out / x is a tempting part of a derivative, and fails at 0
+            for point in AT_ZERO.get(form, ()):
+                yield program(point, (form, *range(len(point))))
 
     def right_ops(self, fault: str) -> list[RightOp]:
         return [RightOp(self.name, self.right, fault, self.is_function)] if self.right else []
@@ -178,6 +183,8 @@ def named_op(adapter: EngineAdapter, name: str, reference: EngineAdapter | None)
 
     form: Any = (lambda x: on_either_engine(x), lambda x, y: on_either_engine(x, y))[count - 1]
     form.__name__, form.is_method = own_name, not is_function
+    if right is getattr(Value, name, None) and right and own_name == name and not is_function:
+        form = name  # a Program knows it by name
     in_place = ours and (lambda *xs: ours(*xs[:count]))
     if name == "leaky_relu" and not (reference and model):
         in_place = Value.leaky_relu

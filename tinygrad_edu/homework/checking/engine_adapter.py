@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import dis
 import inspect
+import operator
 import random
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any
 
 from ...engine import Value
 from ...graph import foreign
 from ..loading.submission import Submission
-from ..monitor import Line, Monitor, is_cell
+from ..monitor import Monitor, SourceLine, is_cell
 
 ABSENT = object()
 
@@ -43,9 +45,11 @@ class EngineAdapter:
         self.step_name = next((name for name, x in held if inspect.isroutine(x)), "_backward")
 
         # Once a fault is reported, these keep it from spoiling the other checks.
-        self.needs_zeroing = self.needs_seed = self.needs_driver = False
+        self.needs_seed = self.needs_driver = False
         self.has_gradients = True  # one way or another
-        self.overwriting: dict[Line, str] = {}  # lines whose = must act as +=, and whose fault
+        self.overwriting: dict[
+            SourceLine, str
+        ] = {}  # lines whose = must act as +=, and whose fault
         self.across_right_ops: Callable[[Any, Sequence[Any]], None] | None = None
         self.replaced: set[str] = set()  # the checks whose parts have lately been stood in for
 
@@ -89,6 +93,11 @@ class EngineAdapter:
         grad = getattr(node, self.grad_name, None)
         return as_number(self.data(grad) if self.is_node(grad) else 0.0 if grad is None else grad)
 
+    def with_gradients(self, nodes: list[Any]) -> list[Any]:
+        """Those whose grad may not be 0. Under the monitor, a call for each would be slow."""
+        grads = map(getattr, nodes, repeat(self.grad_name), repeat(None))
+        return list(compress(nodes, map(operator.ne, grads, repeat(0.0))))
+
     def set_data(self, node: Any, number: float) -> None:
         setattr(node, self.data_name, like(self.data(node), number))
 
@@ -124,24 +133,25 @@ class EngineAdapter:
         with self.mending() if self.overwriting else ExitStack():
             if self.needs_driver:  # our loop, over the function that each node keeps
                 for node in reversed(foreign.nodes_behind(root)):
-                    if hasattr(node, self.step_name) and foreign.inputs_of(node)[0]:
-                        getattr(node, self.step_name)()
+                    step: Any = getattr(node, self.step_name, lambda: None)
+                    if step is not None or foreign.inputs_of(node)[0]:  # a leaf may have None
+                        step()
             elif (function := self.backward_code) is None:
                 raise NotImplementedError
             else:
                 function(root, *[1.0] * (len(required_arguments(function)) - 1))
 
-    def after_each_new_node(self, action: Callable[[Any], None]) -> Any:
+    def after_each_new_node(self, action: Callable[..., None]) -> Any:
         initialize = self.engine.__init__
 
         def initialize_and_act(node: Any, *args: Any, **options: Any) -> None:
             initialize(node, *args, **options)
-            action(node)
+            action(node, *args)
 
         return replacing(self.engine, "__init__", wraps(initialize)(initialize_and_act))
 
     @contextmanager
-    def intercepting_grads(self, change: Callable[[Any, Line, Any], Any]) -> Iterator[None]:
+    def intercepting_grads(self, change: Callable[[Any, SourceLine, Any], Any]) -> Iterator[None]:
         """Pass each assignment to a grad through `change(node, line, new grad)`."""
         original = self.engine.__setattr__
 
@@ -150,7 +160,7 @@ class EngineAdapter:
             while frame.f_code is assign.__code__ and frame.f_back:  # one may wrap another
                 frame = frame.f_back
             if name == self.grad_name and self.monitor.is_theirs(frame.f_code.co_filename):
-                item = change(node, Line(frame.f_code.co_filename, frame.f_lineno), item)
+                item = change(node, SourceLine(frame.f_code.co_filename, frame.f_lineno), item)
             original(node, name, item)
 
         with replacing(self.engine, "__setattr__", assign):
@@ -159,7 +169,7 @@ class EngineAdapter:
     def mending(self) -> Any:
         """Make `=` act as `+=`, in the lines that were found to overwrite a gradient."""
 
-        def added(node: Any, line: Line, grad: Any) -> Any:
+        def added(node: Any, line: SourceLine, grad: Any) -> Any:
             if line not in self.overwriting or not (held := self.grad(node)):
                 return grad
             self.replaced.add(self.overwriting[line])

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from ..ids import WITH_NUMBERS
 from ..report import Result, skipped
 from . import backward
-from .catalogue import Op, is_written, ops_of
+from .catalogue import POWERS, Op, is_written, ops_of
 from .definitions import fault_in_values, is_defined, twin_of
 from .engine_adapter import EngineAdapter, source_of
 from .hints import hint_for
@@ -98,8 +98,11 @@ class EngineChecks:
 
     def is_right_once_mended(self, op: Op) -> bool:
         self.checker.check(op)
+        self.adapter.replaced = set()
         failure = self.checker.failure(op)
-        return not failure or failure.aspect == "same input twice"  # which no diamond has
+        is_excused = not self.adapter.replaced <= set(self.adapter.overwriting.values())
+        is_right = not failure or failure.aspect == "same input twice"  # which no diamond has
+        return is_right and not is_excused
 
     # Ops
 
@@ -216,9 +219,12 @@ class EngineChecks:
         return adapter.is_node(outcome.result)
 
     def unvouched(self) -> list[str]:
-        """Required ops that passed, but whose values nothing here could judge."""
+        """Required ops that passed, but of which some part could not be judged."""
         ops = [op for op in self.present if op.own_heights and not is_defined(op)]
-        return [
+        powers = [op.forms for op in self.present if op.id == "op.pow"]
+        refused = [f"x{form}" for forms in powers for form in POWERS if form not in forms]
+        doubts = [f"** refuses {', '.join(refused)}, so that was not checked"] if refused else []
+        return doubts + [
             f"{op.title} agrees with its own derivative, but with no --reference we cannot tell "
             "whether it is the right function"
             for op in ops

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import random
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import nn
 from ...engine import Value
@@ -15,11 +15,11 @@ from ..loading.submission import LOADED, Submission, has_ops
 from ..monitor import quietly
 from ..report import EngineReport, Result, skipped
 from ..rubric import Rubric, read_rubric
-from .backward import check_new
 from .engine_adapter import EngineAdapter
 from .engines import EngineChecks
 from .functions import check_functions, functions_of
 from .networks import NetworkChecks
+from .new_value import check_new
 from .robustness import check_robustness
 
 BASICS = "value.new", "backward.start", "backward.order"
@@ -30,11 +30,21 @@ def check_engine(engine: Any = Value, strict: bool = False, seed: int = 0) -> En
 
     Any Neuron, Layer and MLP that were defined beside it are checked too. `strict` turns the
     notes on deep graphs and overflow into failures, and `seed` is for the random graphs.
+
+    >>> check_engine(Value).summary
+    'Nothing is wrong'
     """
     if not isinstance(engine, type) or not (backward_name(engine) or has_ops(engine)):
         raise TypeError(f"expected a class with a backward() method, got {engine!r:.60}")
     names = vars(nn) if engine is Value else getattr(engine.__init__, "__globals__", {})  # type: ignore[misc]
     return examine(LOADED.get(engine) or Submission(engine, [names]), strict, seed)
+
+
+class Findings(NamedTuple):
+    results: list[Result]
+    remarks: list[str]
+    doubts: list[str]
+    files: list[Path]  # that hold what was checked
 
 
 class Reference:
@@ -61,15 +71,14 @@ def examine(
     asked = rubric or read_rubric()
     with quietly(seed):
         adapter = EngineAdapter(submission)
-        new = check_new(adapter)
-        zeroing = adapter.after_each_new_node(lambda node: adapter.set_grad(node, 0.0))
-        with (
-            adapter.seeded_hashes(random.Random(seed)),
-            zeroing if adapter.needs_zeroing else nullcontext(),
-        ):
-            results, remarks, doubts, files = run_checks(
-                adapter, new, asked, reference, strict, seed
-            )
+        with ExitStack() as mends:
+            new, can_go_on = check_new(adapter, mends)
+            mends.enter_context(adapter.seeded_hashes(random.Random(seed)))
+            findings = Findings([new], [], [], [adapter.file])
+            if can_go_on:
+                run_checks(adapter, findings, asked, reference, strict, seed)
+    results, remarks, doubts, paths = findings
+    files = [*map(str, dict.fromkeys(paths))]
     found = {result.id: result for result in results}
     ordered = [found.pop(id, skipped(id, id, "value.new")) for id in IDS]
     own_ops = [found.pop(id) for id in list(found) if id.startswith("op.")]
@@ -87,16 +96,15 @@ def examine(
 
 def run_checks(
     adapter: EngineAdapter,
-    new: Result,
+    findings: Findings,
     rubric: Rubric,
     reference: Reference | None,
     strict: bool,
     seed: int,
-) -> tuple[list[Result], list[str], list[str], list[str]]:
-    """The results, the remarks, the doubts, and the files that hold what was checked."""
-    files = [adapter.file]
-    if new.status != "ok" and not adapter.needs_zeroing:
-        return [new], [], [], [str(adapter.file)]
+) -> None:
+    """All that come after the first. They add to `findings`."""
+    results, remarks, doubts, files = findings
+    (new,) = results
     engine = EngineChecks(adapter, rubric.points, reference.adapter if reference else None)
     engine.note(new)
     engine.run(seed)
@@ -104,7 +112,7 @@ def run_checks(
     solution = reference.networks if reference else None
     networks = NetworkChecks(adapter, right_ops, rubric.classes, solution)
     networks.run()
-    results = [*engine.results.values(), *networks.results.values()]
+    results[:] = [*engine.results.values(), *networks.results.values()]
     if reference:
         results += check_functions(adapter, reference.functions, right_ops)
     is_whole = engine.passed().issuperset(BASICS)
@@ -112,4 +120,8 @@ def run_checks(
     for design in networks.designs.values():
         if code := getattr(design.method("__init__"), "__code__", None):
             files.append(Path(code.co_filename))
-    return results, networks.remarks, engine.unvouched(), [*map(str, dict.fromkeys(files))]
+    remarks += networks.remarks
+    doubts += engine.unvouched()
+    for result in results if new.status != "ok" else ():
+        if result.status == "ok" and result.id.startswith("op."):
+            result.replaced.append(new.id)

@@ -29,14 +29,16 @@ CASES = 8
 OF_THE_SKELETON = "backward", "topological_order"
 
 
-class Node(float):
+class ValueArgument(float):
     """A number that is to be passed as a Value."""
 
 
 # What an argument can be, by how it would be annotated. With no annotation, they are tried in turn.
 KINDS: dict[str, Callable[[random.Random, float], Any]] = {
-    "list[Value]": lambda rng, low: [Node(round(rng.uniform(low, 2), 2)) for _ in range(3)],
-    "Value": lambda rng, low: Node(round(rng.uniform(low, 2), 2)),
+    "list[Value]": lambda rng, low: [
+        ValueArgument(round(rng.uniform(low, 2), 2)) for _ in range(3)
+    ],
+    "Value": lambda rng, low: ValueArgument(round(rng.uniform(low, 2), 2)),
     "int": lambda rng, low: rng.randrange(3),
     "list[float]": lambda rng, low: [round(rng.uniform(low, 2), 2) for _ in range(3)],
     "float": lambda rng, low: round(rng.uniform(low, 2), 2),
@@ -44,7 +46,7 @@ KINDS: dict[str, Callable[[random.Random, float], Any]] = {
 }
 
 
-class Call:
+class FunctionCall:
     """One call of a function, on either engine. Make it under the monitor."""
 
     def __init__(self, adapter: EngineAdapter, name: str, arguments: list[Any]) -> None:
@@ -59,7 +61,7 @@ class Call:
     def with_nodes(self, argument: Any) -> Any:
         if isinstance(argument, list):
             return [*map(self.with_nodes, argument)]
-        if isinstance(argument, Node):
+        if isinstance(argument, ValueArgument):
             self.inputs.append(self.adapter.new(float(argument)))
             return self.inputs[-1]
         return argument
@@ -76,7 +78,11 @@ def moved(arguments: list[Any], index: int, step: float) -> list[Any]:
     def copy(x: Any) -> Any:
         if isinstance(x, list):
             return [*map(copy, x)]
-        return Node(x + step) if isinstance(x, Node) and next(counter) == index else x
+        return (
+            ValueArgument(x + step)
+            if isinstance(x, ValueArgument) and next(counter) == index
+            else x
+        )
 
     return [*map(copy, arguments)]
 
@@ -99,7 +105,9 @@ class Function:
                 return
 
     def answers(self, arguments: list[Any]) -> list[float] | None:
-        outcome = self.reference.monitor.attempt(lambda: Call(self.reference, self.name, arguments))
+        outcome = self.reference.monitor.attempt(
+            lambda: FunctionCall(self.reference, self.name, arguments)
+        )
         return outcome.result.numbers if outcome.result else None
 
     def slopes(self, arguments: list[Any], index: int) -> list[float] | None:
@@ -112,7 +120,7 @@ class Function:
         return [(left + right) / 2 for left, right in sides] if is_smooth else None
 
     def faults(self, adapter: EngineAdapter, arguments: list[Any]) -> Iterator[tuple[str, str]]:
-        right, call = self.answers(arguments) or [], Call(adapter, self.name, arguments)
+        right, call = self.answers(arguments) or [], FunctionCall(adapter, self.name, arguments)
         if len(call.numbers) != len(right) or not all(map(close, call.numbers, right)):
             got_text, right_text = (
                 ", ".join(f"{x:.6g}" for x in xs) for xs in (call.numbers, right)
@@ -120,7 +128,7 @@ class Function:
             yield f"it gives {got_text}, expected {right_text}", "the formula is wrong"
         slopes = [self.slopes(arguments, i) for i in range(len(call.inputs))]
         for output in range(len(right)):
-            call = Call(adapter, self.name, arguments)
+            call = FunctionCall(adapter, self.name, arguments)
             adapter.backward(call.outputs[output], call.inputs)
             for i, (node, row) in enumerate(zip(call.inputs, slopes, strict=True)):
                 if row and not is_near(grad := adapter.grad(node), row[output]):
@@ -140,7 +148,7 @@ def scaled(x: Any, factor: float) -> Any:
 def spelled(x: Any) -> str:
     if isinstance(x, list):
         return f"[{', '.join(map(spelled, x))}]"
-    return f"Value({x})" if isinstance(x, Node) else str(x)
+    return f"Value({x})" if isinstance(x, ValueArgument) else str(x)
 
 
 def functions_of(reference: EngineAdapter, required: Collection[str], seed: int) -> list[Function]:
@@ -201,14 +209,14 @@ def in_place_of(function: Function, cuts: Cuts) -> Callable[..., Any]:
     def with_numbers(x: Any) -> Any:
         if hasattr(x, "__iter__"):
             return [*map(with_numbers, x)]
-        return Node(adapter.number(x)) if adapter.is_node(x) else x
+        return ValueArgument(adapter.number(x)) if adapter.is_node(x) else x
 
     def right(*given: Any) -> Any:
         given = tuple(list(x) if hasattr(x, "__iter__") else x for x in given)
         arguments, nodes = with_numbers(given), [*filter(adapter.is_node, flat(given))]
         results = []
-        for output, number in enumerate(Call(reference, function.name, arguments).numbers):
-            call = Call(reference, function.name, arguments)
+        for output, number in enumerate(FunctionCall(reference, function.name, arguments).numbers):
+            call = FunctionCall(reference, function.name, arguments)
             reference.own_backward(call.outputs[output])
             edges = list(zip(nodes, map(reference.grad, call.inputs), strict=True))
             results.append(cuts.add(number, edges, f"function.{function.name}"))

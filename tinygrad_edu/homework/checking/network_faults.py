@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from ..monitor import Attempt, Line
+from ..monitor import Attempt, SourceLine
 from ..report import Result
 from .engine_adapter import source_of
 from .hints import hint_for
@@ -44,14 +44,17 @@ def has_right_sizes(result: Result) -> bool:
 
 
 def line_in(method: Any, patterns: str) -> str:
-    """The first line of its body with the first of these patterns that any line has."""
+    """A line of its body with the first of these patterns that any line has: the first such line,
+    but for a `.data` the last, since an earlier one is more often harmless.
+    """
     with suppress(OSError, TypeError):
         lines, first = inspect.getsourcelines(method)
         for pattern in [*patterns.split("|"), r"\w"]:
-            for number, line in enumerate(lines[1:] or lines, first + (len(lines) > 1)):
+            body = list(enumerate(lines[1:] or lines, first + (len(lines) > 1)))
+            for number, line in body[::-1] if pattern.startswith(r"\.") else body:
                 is_prose = line.lstrip().startswith(("#", '"', "'"))
                 if re.search(pattern, line) and not is_prose:
-                    return str(Line(method.__code__.co_filename, number))
+                    return str(SourceLine(method.__code__.co_filename, number))
     return ""
 
 
@@ -65,7 +68,7 @@ def picture(kind: str, sizes: Sizes, paths: list[str], fault: Fault | None) -> l
     for path in paths:
         end = r"\[|$" if kind == "neuron" else r"(?<=\])|\.|$"
         groups[re.split(end, path, maxsplit=1)[0]].append(path)
-    found = sorted(groups.items(), key=lambda pair: -len(pair[1]) * (kind == "neuron"))
+    found = sorted(groups.items(), key=lambda pair: -len(pair[1]) if kind == "neuron" else 0)
     nodes: list[dict[str, Any]] = [{"title": f"x, {sizes[0]} inputs", "inputs": [], "rows": {}}]
     for i, count in enumerate(right):
         usual = {"mlp": f"layer {i}", "layer": f"neuron {i}"}.get(kind, "bias" if i else "weights")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -67,7 +68,7 @@ def size_faults(network: Network, outputs: int) -> Iterator[Fault]:
         if count == right - sum(sizes[1:]):
             likely = "there is no bias: each neuron needs one, as a Value"
         elif network.design.kind != "mlp":
-            likely = "each neuron needs a weight for each input, and one bias"
+            likely = "each neuron needs a weight for each input and one bias, all its own"
         seen = f"it holds {count} weights and biases, expected {right}"
         yield Fault("count", seen, likely, "__init__", r"Layer\(|Neuron\(|range|=")
     if outputs != sizes[-1]:
@@ -160,6 +161,7 @@ def against_reference(network: Network, reference: Network) -> Iterator[Fault]:
 
 
 def listing_fault(network: Network) -> Fault | None:
+    network.parameters()  # the first call may change what the second gives
     listed, likely = network.parameters(), "it must return one flat list of Values, each once"
     if odd := [p for p in listed if not network.adapter.is_node(p)]:
         return Fault("list", f"it lists a {type(odd[0]).__name__}", likely, "parameters")
@@ -185,9 +187,13 @@ def repeats_fault(network: Network) -> Fault | None:
             return Fault(
                 "repeats", f"{other} and {path} are one object", likely, "__init__", r"\*|="
             )
-    if len({adapter.number(w) for w in weights.values()}) <= 2 < len(weights) - 1:
-        likely = "neurons that start alike stay alike: draw each weight at random"
-        seen = "the weights all start from the same number"
+    neurons = defaultdict(list)
+    for path, weight in weights.items():
+        neurons[path.rpartition(".")[0]].append(adapter.number(weight))
+    has_twins = len(set(map(tuple, neurons.values()))) < len(neurons)
+    if has_twins or len({adapter.number(w) for w in weights.values()}) <= 2 < len(weights) - 1:
+        likely = "neurons that start alike stay alike: draw each weight at random, and seed once"
+        seen = "two neurons start alike" if has_twins else "the weights start from the same number"
         return Fault("repeats", seen, likely, "__init__", "range|=")
     return None
 

@@ -65,6 +65,8 @@ class NetworkChecks:
         paths: list[str] = []
 
         def job() -> Fault | None:
+            if rule == self.forward_fault:  # a list on the class shows only in a second instance
+                Network(self.adapter, design, sizes)
             network = Network(self.adapter, design, sizes, rule is rules.repeats_fault)
             paths.extend(network.weights)
             return rule(network)
@@ -226,6 +228,8 @@ class NetworkChecks:
                 return
             if paths and not outcome.error:
                 self.results[id] = Result(id, NETWORK_CHECKS[id], "ok")
+            if self.status(f"{design.kind}.forward") == "wrong":
+                return  # the classes above would show its fault as their own
 
     def check_whole(self, id: str, rule: Rule, kinds: list[str]) -> None:
         self.follow(id, "mlp")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...check.programs import Program
 from ...graph.foreign import nodes_behind
-from ..monitor import Line
+from ..monitor import SourceLine
 from ..report import Result
 from .catalogue import POINTS, Op
 from .engine_adapter import EngineAdapter, source_of
@@ -33,7 +33,7 @@ class OpChecker:
 
     def __init__(self, adapter: EngineAdapter, ops: list[Op]) -> None:
         self.adapter = adapter
-        self.right_alone = [op for op in ops if not first_failure(adapter, op.cases())]
+        self.right_alone = [op for op in ops if not first_failure(adapter, op.all_cases())]
         self.is_deep = True  # whether gradients get through more than one node
         # An op that is right alone is right as the last of a graph.
         forms = {op.id[3:]: op.forms[0] for op in self.right_alone if next(op.cases(), None)}
@@ -67,17 +67,31 @@ class OpChecker:
 
     def failure(self, op: Op) -> Failure | None:
         """The first aspect in which the op is wrong, past any fault that is another's."""
+        lacks_upstream = False
         for aspect, programs in self.aspects(op):
+            if lacks_upstream:  # only under a + is the upstream gradient 1
+                programs = (p for p in programs if len(p.steps) == 1 or p.steps[-1].op == "+")
             if not (trial := first_failure(self.adapter, programs)):
                 continue
             if aspect in ("upstream gradient", "same input twice") and trial.fault == "grad":
-                # If no code of this op's own runs in the backward pass, the fault is not in it.
-                owner = self.shared.setdefault((aspect, frozenset(trial.attempt.calls)), op.id)
+                owner = self.shared.setdefault((aspect, self.shared_code(aspect, trial)), op.id)
                 if owner != op.id and trial.attempt.calls:
                     self.adapter.replaced.add(owner)
+                    lacks_upstream |= aspect == "upstream gradient"
                     continue
             return Failure("values" if trial.is_forward_fault else aspect, trial)
         return None
+
+    def shared_code(self, aspect: str, trial: Trial) -> Any:
+        """What two ops must have in common, for their faults to be one and the same.
+
+        That is a line at which every op goes wrong, or else all the code of their backward pass.
+        """
+        if aspect == "upstream gradient" and self.above and len(self.right_alone) > 2:
+            firsts = [first_failure(self.adapter, op.cases(self.above)) for op in self.right_alone]
+            if all(firsts) and len(lines := {self.writer(x) for x in firsts if x}) == 1:
+                return lines.pop()
+        return frozenset(trial.attempt.calls)
 
     def check(self, op: Op) -> Result:
         adapter = self.adapter
@@ -105,7 +119,7 @@ class OpChecker:
                 return
             adapter.overwriting[line] = op.id
 
-    def writer(self, trial: Trial) -> Line | None:
+    def writer(self, trial: Trial) -> SourceLine | None:
         """The last line to change the gradient that is wrong."""
         return run(self.adapter, trial.program, with_writers=True).writers.get(trial.culprit)
 

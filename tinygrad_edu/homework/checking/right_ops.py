@@ -70,11 +70,11 @@ class Cuts:
                 totals[id(node)] += upstream
                 return
             if adapter.has_gradients:  # if not, every op is ours, and this is a constant
-                for x in [*self.nodes, *leaves]:
+                for x in adapter.with_gradients([*self.nodes, *leaves]):
                     adapter.set_grad(x, 0.0)
                 adapter.own_backward(node)
-                for key, x in ends.items():
-                    totals[key] += upstream * adapter.grad(x)
+                for x in adapter.with_gradients(list(ends.values())):
+                    totals[id(x)] += upstream * adapter.grad(x)
 
         hand_back(root, 1.0)
         for cut in cuts[::-1]:
@@ -98,7 +98,7 @@ def with_right_ops(
         yield cuts
         return
     with ExitStack() as stack:
-        stack.enter_context(adapter.after_each_new_node(lambda node: cuts.nodes.append(node)))
+        stack.enter_context(adapter.after_each_new_node(lambda node, *_: cuts.nodes.append(node)))
         stack.enter_context(replacing(vars(adapter), "across_right_ops", cuts.backward))
         for op in ops:
             owners = [engine]

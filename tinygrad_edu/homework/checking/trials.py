@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
 
 from ...check.gradients import gradcheck
-from ...check.programs import Program, Step, apply
+from ...check.programs import Instruction, Program, apply
 from ...engine import Value
 from ...graph.gradients import gradients
-from ..monitor import Attempt, Line
+from ..monitor import Attempt, SourceLine
 from ..report import Result
 from .engine_adapter import EngineAdapter
 
+T = TypeVar("T")
 MOST_LINES = 100_000  # of the student's; a trial takes a few hundred
 RELATIVE, ABSOLUTE = 1e-5, 1e-7
 NUDGE = 2e-6  # an op may move its input by this much, as log(x + 1e-6) does
 
 
 def program(inputs: Iterable[float], *steps: tuple[Any, ...]) -> Program:
-    return Program(tuple(inputs), tuple(Step(op, tuple(rest)) for op, *rest in steps)).pruned()
+    return Program(
+        tuple(inputs), tuple(Instruction(op, tuple(rest)) for op, *rest in steps)
+    ).pruned()
 
 
 def is_fair(program: Program) -> bool:
@@ -30,6 +34,19 @@ def is_fair(program: Program) -> bool:
     return is_moderate(program) and bool(gradcheck(program, program.inputs))
 
 
+def cached_for_known_ops(function: Callable[[Program], T]) -> Callable[[Program], T]:
+    """Many checks ask about the same program. An op of the student's may give other answers."""
+    cached = lru_cache(maxsize=8192)(function)
+
+    @wraps(function)
+    def call(program: Program) -> T:
+        is_known = all(isinstance(step.op, str) for step in program.steps)
+        return (cached if is_known else function)(program)
+
+    return call
+
+
+@cached_for_known_ops
 def is_moderate(program: Program) -> bool:
     try:
         variables = program.variables(*map(Value, program.inputs))
@@ -45,8 +62,14 @@ def close(a: float | None, b: float, slack: float = 0.0) -> bool:
     return a is not None and math.isclose(a, b, rel_tol=RELATIVE, abs_tol=ABSOLUTE + slack)
 
 
-def right_answers(program: Program, nudged: int | None = None) -> tuple[list[float], list[float]]:
-    """Each variable's value and gradient, on our engine. One step may have an input nudged."""
+@cached_for_known_ops
+def right_answers(program: Program) -> tuple[list[float], list[float]]:
+    """Each variable's value and gradient, on our engine."""
+    return nudged_answers(program, None)
+
+
+def nudged_answers(program: Program, nudged: int | None) -> tuple[list[float], list[float]]:
+    """The same, if this step has an input nudged."""
     found = [*map(Value, program.inputs)]
     for i, (op, arguments) in enumerate(program.steps):
         operands = [found[a] if isinstance(a, int) else a for a in arguments]
@@ -65,7 +88,7 @@ def disagreements(program: Program, part: int, got: list[float], right: list[flo
     slacks = [0.0] * len(right)
     for step in range(len(program.steps)):
         with suppress(ArithmeticError, ValueError):
-            moved = right_answers(program, step)[part]
+            moved = nudged_answers(program, step)[part]
             slacks = [s + abs(a - b) for s, a, b in zip(slacks, moved, right, strict=True)]
     return [not close(*row) for row in zip(got, right, slacks, strict=False)]
 
@@ -81,7 +104,7 @@ class Trial:
     grads: list[float] = field(default_factory=list)
     fault: str = ""  # "raised", "no node", "nested", "changed", "value" or "grad"; "" if none
     culprit: int = 0  # the variable that shows it
-    writers: dict[int, Line] = field(default_factory=dict)  # the last to change each grad
+    writers: dict[int, SourceLine] = field(default_factory=dict)  # the last to change each grad
 
     @property
     def is_forward_fault(self) -> bool:
@@ -116,7 +139,7 @@ class Trial:
         )
 
     def result(
-        self, id: str, name: str, hint: str, source: str, line: Line | None = None
+        self, id: str, name: str, hint: str, source: str, line: SourceLine | None = None
     ) -> Result:
         got, expected = map(rounded, self.numbers)
         place = str(self.attempt.line or line or "")
@@ -186,7 +209,7 @@ def run(
         if not first("nested", (adapter.is_node(adapter.data(x)) for x in nodes)):
             trial.values = [adapter.number(x) for x in nodes]
 
-    def note_writer(node: Any, line: Line, grad: Any) -> Any:
+    def note_writer(node: Any, line: SourceLine, grad: Any) -> Any:
         trial.writers.update((i, line) for i in range(count) if trial.nodes[i] is node)
         return grad
 

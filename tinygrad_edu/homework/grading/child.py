@@ -16,7 +16,7 @@ from typing import Any, TextIO
 from ...support.files import write_file
 from ..checking.examiner import Reference, examine
 from ..loading.submission import load
-from ..monitor import Line, Monitor
+from ..monitor import Monitor, SourceLine
 from ..report import EngineReport
 from ..rubric import Rubric
 
@@ -72,7 +72,7 @@ def check(request: dict[str, Any]) -> EngineReport:
 def main() -> None:
     request, leave = json.loads(sys.argv.pop()), os._exit
     os._exit = sys.exit  # type: ignore[assignment]  # so that a call of it is a finding with a line
-    Monitor.fatal_lines = tuple(Line(*line) for line in request["fatal"])
+    Monitor.fatal_lines = tuple(SourceLine(*line) for line in request["fatal"])
     with open(request["dump"], "w", encoding="utf-8") as dump:
         watch_for_hangs(dump)
         try:

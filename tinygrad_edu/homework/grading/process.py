@@ -45,6 +45,11 @@ def check_file(
     """Check "FILE", "FILE:CLASS" or a folder. If nothing loads, the report has an `error`.
 
     `reference` is the file with the instructor's solution.
+
+    The rest is as in `check_engine`.
+
+    >>> "is not a file" in check_file("nowhere.py").error
+    True
     """
     path, name = split_target(target)
     request = {

@@ -50,6 +50,11 @@ def load_engine(target: PathLike) -> Any:
     """The class in "FILE" or "FILE:CLASS". This runs the file's definitions, in this process.
 
     Pass it to `check_engine`, which then finds the network that came with it too.
+
+    >>> from pathlib import Path
+    >>> _ = Path("engine.py").write_text("class Value:\\n    def backward(self): pass")
+    >>> load_engine("engine.py").__name__
+    'Value'
     """
     path, name = split_target(target)
     submission = load(path, [name] if name else [])[0]

@@ -14,7 +14,7 @@ from ...engine import Value
 from ...nn import Neuron
 from ...support.columns import positions
 from ...support.tables import Array, data_in
-from ..graphs.network import MOST_NEURONS
+from ..diagrams.network import MOST_NEURONS
 from ..plots.fields import Field, centred, votes
 from ..style import BLUE, SERIES, number, printable
 

@@ -13,8 +13,8 @@ from ...engine import Value
 from ...graph.names import parameter_names
 from ...graph.network import name_of_activation, parameters_of
 from ...graph.rules import halves
-from ..graphs.neurons import find_calls, places
-from ..graphs.scene import Grads, short_path
+from ..diagrams.neurons import find_calls, places
+from ..diagrams.scene import Grads, short_path
 from ..style import number, printable
 
 MOST_PARAMETERS, MOST_USES = 1_000_000, 8

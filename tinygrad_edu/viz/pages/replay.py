@@ -29,17 +29,25 @@ LADDER = 10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90
 
 
 @dataclass(frozen=True)
-class Run:
+class Recording:
     name: str
     history: History = field(repr=False)
     pictures: dict[str, Any] = field(repr=False)
     warning: str = ""  # if it blew up or diverged
 
 
-def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **options: Any) -> Run:
+def record(
+    model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **options: Any
+) -> Recording:
     """Train as `fit` does, and keep pictures on the way. X has 1 or 2 columns.
 
     A run that diverges is kept too, and has a `warning`.
+
+    `name` labels it on the page, and `options` are those of `fit`.
+
+    >>> X, y = moons(20)
+    >>> len(record(MLP(2, [1]), X, y, loss=hinge, epochs=2).history.loss)
+    2
     """
     X, y = (list(rows) if isinstance(rows, Iterator) else rows for rows in (X, y))
     region, parameters = Field.around(X, y, 1, 2), list(dict.fromkeys(model.parameters()))
@@ -92,7 +100,7 @@ def record(model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **op
         "curves": [thinned(enumerate(curve)) for curve in curves],
         "warning": warning,
     }
-    return Run(name, history, pictures, warning)
+    return Recording(name, history, pictures, warning)
 
 
 def has_frame(epoch: int) -> bool:
@@ -117,10 +125,18 @@ def frame(camera: Camera) -> dict[str, Any]:
             return {}
 
 
-def watch(runs: Run | Iterable[Run], path: PathLike | None = None) -> Page:
-    """A page that replays one run, or several side by side."""
-    runs = [runs] if isinstance(runs, Run) else list(runs) if isinstance(runs, Iterable) else []
-    if not runs or not all(isinstance(run, Run) for run in runs):
+def watch(runs: Recording | Iterable[Recording], path: PathLike | None = None) -> Page:
+    """A page that replays one run, or several side by side.
+
+    `runs` come from `record`, and `path` ends in .html.
+
+    >>> X, y = moons(20)
+    >>> page = watch(record(MLP(2, [1]), X, y, loss=hinge, epochs=2), "training.html")
+    """
+    runs = (
+        [runs] if isinstance(runs, Recording) else list(runs) if isinstance(runs, Iterable) else []
+    )
+    if not runs or not all(isinstance(run, Recording) for run in runs):
         raise TypeError("expected what record(model, X, y, ...) returns, or a list of those")
     names = [printable(run.name) or f"Run {i}" for i, run in enumerate(runs, 1)]
     ends = {run.pictures["frames"][-1]["epoch"] for run in runs}

@@ -12,12 +12,12 @@ from typing import Any
 from ...engine import Value
 from ...graph.gradients import gradients
 from ...support.files import PathLike
-from ..graphs.detail import MAX_NODES, build_scene
-from ..graphs.render import inline_svg, render
-from ..graphs.scene import Box
-from ..graphs.source import View, scene_dot
-from ..graphs.steps import record_steps
-from ..graphs.trouble import trouble
+from ..diagrams.detail import MAX_NODES, build_scene
+from ..diagrams.render import inline_svg, render
+from ..diagrams.scene import Box
+from ..diagrams.source import View, scene_dot
+from ..diagrams.steps import record_steps
+from ..diagrams.trouble import trouble
 from ..style import LONGEST_LABEL, printable
 from .inspector import sheets_of
 from .page import Page, build_page
@@ -33,7 +33,12 @@ def step_through(
     detail: str = "auto",
     max_nodes: int = MAX_NODES,
 ) -> Page:
-    """Walk through a fresh run of both passes. No `grad` changes. Options are as in `draw`."""
+    """Walk through a fresh run of both passes. No `grad` changes. Options are as in `draw`.
+
+    `root` is the output, and `path` ends in .html.
+
+    >>> page = step_through(Value(3.0, label="x") ** 2, "steps.html")
+    """
     scene = build_scene(root, model, detail, max_nodes, replay=True)
     steps = record_steps(scene)
     position: dict[Any, int] = {box: i for i, box in enumerate(scene)}

@@ -14,10 +14,10 @@ from ...graph.names import role
 from ...support.checks import check_count
 from ...support.files import PathLike
 from ...support.spelling import spell
-from ..graphs.detail import build_scene
-from ..graphs.explanation import explain
-from ..graphs.render import inline_svg
-from ..graphs.source import View, edge_columns, scene_dot
+from ..diagrams.detail import build_scene
+from ..diagrams.explanation import explain
+from ..diagrams.render import inline_svg
+from ..diagrams.source import View, edge_columns, scene_dot
 from ..style import number
 from .page import Page, build_page
 
@@ -38,6 +38,10 @@ def worksheet(
     """The sheet and its key, which goes beside it as NAME-key.html. A version is a printed page.
 
     Variables that have no number in `values` get ones that keep the arithmetic easy.
+
+    `seed` is for those numbers, which differ in each of the `versions`.
+
+    >>> sheet, key = worksheet("(w*x - y)**2", "sheet.html", versions=2, values={"x": 2})
     """
     if not isinstance(expression, str):
         raise TypeError('expected an expression as text, such as "(w*x - y)**2"')
@@ -47,7 +51,7 @@ def worksheet(
     pages = []
     for title, is_key in ("Backpropagation by hand", False), ("Key: backpropagation by hand", True):
         parts = [
-            section(expression, root, title + f", version {i}" * (versions > 1), is_key)
+            section(expression, root, f"{title}, version {i}" if versions > 1 else title, is_key)
             for i, root in enumerate(roots, 1)
         ]
         target = key_path(path) if path and is_key else path

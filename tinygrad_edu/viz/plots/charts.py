@@ -34,7 +34,13 @@ class Plot(Figure):
 def plot_loss(
     history: History | Mapping[str, History], path: PathLike | None = None, *, ax: Any = None
 ) -> Figure:
-    """Loss against epoch, for one run or for several by name."""
+    """Loss against epoch, for one run or for several by name.
+
+    It is saved if there is a `path`, and drawn into `ax` if you give matplotlib axes.
+
+    >>> X, y = moons(20)
+    >>> figure = plot_loss({"small": fit(MLP(2, [1]), X, y, loss=hinge)})
+    """
     runs = history if isinstance(history, Mapping) else {"training": history}
     ax = ax or new_axes()
     if not all(isinstance(run, History) for run in runs.values()):
@@ -61,7 +67,14 @@ def plot_loss(
 def plot_boundary(
     model: Any, X: Any, y: Any, path: PathLike | None = None, *, ax: Any = None
 ) -> Figure:
-    """What a network or an estimator says at each point of the plane, under the data."""
+    """What a network or an estimator says at each point of the plane, under the data.
+
+    X has two columns.
+    It is saved if there is a `path`, and drawn into `ax` if you give matplotlib axes.
+
+    >>> X, y = moons(20)
+    >>> figure = plot_boundary(MLP(2, [4, 1]), X, y)
+    """
     field = Field.around(X, y, 2)
     ax = ax or new_axes()
     found = field.sample(model, RESOLUTION, WORK)
@@ -87,7 +100,13 @@ def plot_boundary(
 
 
 def plot_fit(model: Any, X: Any, y: Any, path: PathLike | None = None, *, ax: Any = None) -> Figure:
-    """A model of one input as a curve through its data, or as a band for each class."""
+    """A model of one input as a curve through its data, or as a band for each class.
+
+    X has one column.
+    It is saved if there is a `path`, and drawn into `ax` if you give matplotlib axes.
+
+    >>> figure = plot_fit(MLP(1, [4, 1]), *curve())
+    """
     field = Field.around(X, y, 1)
     ax = ax or new_axes()
     found = field.sample(model, 600, WORK)

@@ -19,8 +19,8 @@ from ...support.tables import Array
 from ...train.evaluator import Evaluator, ModelEvaluator
 from ...train.step import Loss, check_model, loss_of
 from ...train.tasks import Gradient, Outputs, Task
-from ..graphs.neurons import Place, find_calls, places
-from ..graphs.scene import short_path
+from ..diagrams.neurons import Place, find_calls, places
+from ..diagrams.scene import short_path
 from ..style import BLUE, GREEN, ORANGE, RED
 from .budget import work_for
 from .charts import WORK, Plot, as_text, finish
@@ -35,6 +35,9 @@ def plot_gradients(
     """For each layer: the spread of its outputs and of its weights' gradients, and its flat units.
 
     `axes` are three of matplotlib's. The model does not change.
+
+    >>> X, y = moons(20)
+    >>> figure = plot_gradients(MLP(2, [4, 1]), X, y, loss=hinge)
     """
     check_model(model, loss)
     data = examples_for(model, X, y)

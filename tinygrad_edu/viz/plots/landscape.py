@@ -21,7 +21,7 @@ from ...train.evaluator import ModelEvaluator, mean_loss
 from ...train.step import Loss, check_model, loss_of
 from ...train.tasks import Outputs
 from ...train.trial import as_a_trial
-from ..graphs.scene import short_path
+from ..diagrams.scene import short_path
 from ..style import SERIES
 from .budget import work_for
 from .charts import WORK, as_text, finish, legend, new_axes
@@ -46,6 +46,9 @@ def plot_landscape(
 
     With two parameters the plane is theirs. With more it is the one that holds most of the paths'
     movement, or a random one. `optimizers` are by name, and `options` are those of `fit`.
+
+    >>> X, y = moons(20)
+    >>> figure = plot_landscape(MLP(2, [1]), X, y, loss=logistic, optimizers={"Adam": Adam})
     """
     options.setdefault("progress", False)
     check_model(model, loss)
@@ -102,7 +105,7 @@ def plot_landscape(
             ax.plot(*points[-1], "o", color=colour, markersize=9, markeredgecolor="black")
         lines += ax.plot(*reached[0], "X", color="black", markersize=9)
         names = [
-            as_text(name) + ", diverged" * (len(p) <= min(epochs, MOST_POINTS // 2))
+            as_text(f"{name}, diverged" if len(p) <= min(epochs, MOST_POINTS // 2) else name)
             for name, p in paths.items()
         ]
         legend(ax, lines, [*names, "start"], framealpha=0.85)

@@ -67,10 +67,10 @@ def add_each(x: Array, places: Array, rows: Array, out: Array) -> None:
     np.add.at(out, rows, x[places])  # it counts a repeated row each time, but it is slow
 
 
-class Program:
+class CallList:
     def __init__(self, layout: Layout, theta: Array, batch: int) -> None:
         self.batch = batch
-        self.calls: list[Callable[[], Any]] = []
+        self.functions: list[Callable[[], Any]] = []
         self.lines: list[str] = []
         # Where the scalar engine would raise, NumPy gives inf or NaN. These results may show that.
         self.fallible: list[tuple[Array, list[Array]]] = []  # each with its operands
@@ -113,13 +113,13 @@ class Program:
                 if isinstance(x, Slot) and x.fixed is not None:
                     arrays[i] = np.full(out.array.shape, x.fixed)
         if function is np.ndarray.dot:
-            self.calls.append(partial(arrays[0].dot, arrays[1], out.array))
+            self.functions.append(partial(arrays[0].dot, arrays[1], out.array))
         elif function is copy:
-            self.calls.append(partial(out.array.__setitem__, ..., arrays[0]))
+            self.functions.append(partial(out.array.__setitem__, ..., arrays[0]))
         elif function in (np.maximum, np.minimum):  # these want their output by name
-            self.calls.append(partial(function, *arrays, out=out.array))
+            self.functions.append(partial(function, *arrays, out=out.array))
         else:
-            self.calls.append(partial(function, *arrays, out.array))
+            self.functions.append(partial(function, *arrays, out.array))
         names = [x.name if isinstance(x, Slot) else "…" for x in arguments]
         name = getattr(function, "__name__", "f")
         formula = f" {SIGNS[name]} ".join(names) if name in SIGNS else f"{name}({', '.join(names)})"

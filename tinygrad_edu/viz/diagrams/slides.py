@@ -21,7 +21,13 @@ MOST_STEPS, CAPTION_LINES = 200, 4
 def step_pictures(
     root: Value, folder: PathLike, *, format: str = "png", model: Any = None, detail: str = "auto"
 ) -> list[Path]:
-    """Write step-01.png and so on. All have one size and layout, to be flipped through."""
+    """Write step-01.png and so on. All have one size and layout, to be flipped through.
+
+    They go in `folder`, as `format`. The other options are as in `draw`.
+
+    >>> step_pictures(Value(3.0) ** 2, "slides", format="svg")[0].name
+    'step-01.svg'
+    """
     scene = build_scene(root, model, detail, MAX_NODES, replay=True)
     steps = record_steps(scene)
     if len(steps) > MOST_STEPS:

@@ -12,8 +12,8 @@ from tinygrad_edu.engine import as_value
 from tinygrad_edu.graph.gradients import gradients
 from tinygrad_edu.losses import cross_entropy, squared_error
 from tinygrad_edu.viz import draw, explain
-from tinygrad_edu.viz.graphs import render
-from tinygrad_edu.viz.graphs.detail import DETAILS, build_scene
+from tinygrad_edu.viz.diagrams import render
+from tinygrad_edu.viz.diagrams.detail import DETAILS, build_scene
 
 HOSTILE = [
     "</script><b>x",
@@ -251,3 +251,14 @@ def test_the_side_that_was_not_taken_stays_in_the_graph_with_gradient_0():
     (top := maximum(x.sqrt(), 1 + x)).backward()
     assert x.grad == 1 and [side.grad for side in top.inputs] == [0, 1]
     assert "sqrt" in explain(top) and "nan" not in explain(top).lower()
+
+
+def test_a_networks_lines_have_the_colours_that_its_key_gives():
+    neuron = Neuron(2)
+    neuron.w[0].data, neuron.w[1].data = 1.0, -1.0
+    source = draw(neuron).source
+    key = {word: colour for colour, word in re.findall(r'"(#\w{6})">\w+: (\w+)', source)}
+    lines = dict(re.findall(r'(n0_\d) -> n1_0 .*color="(#\w{6})', source))
+    assert lines == {"n0_0": key["positive"], "n0_1": key["negative"]}
+    red, _, blue = bytes.fromhex(key["positive"][1:])
+    assert blue > red

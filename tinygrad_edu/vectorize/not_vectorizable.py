@@ -8,10 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from ..graph.rules import Rule
+from ..ops import primitive
 from ..support.files import is_our_file
 from ..support.standin import TRACE
 
 T = TypeVar("T")
+CALLERS_OF_RULES = primitive(abs).__code__, Rule.on.__code__  # the two places that run a rule
 
 
 class NotVectorizable(ValueError):
@@ -64,5 +67,5 @@ def described(error: BaseException) -> str:
                 reason = f"the op {code.co_name!r} cannot take arrays"
             source = linecache.getline(code.co_filename, line).strip()
             place = f" ({Path(code.co_filename).name}, line {line}{source and ': '}{source})"
-        in_primitive = is_our_file(code.co_filename) and code.co_name in ("op", "on")
+        in_primitive = code in CALLERS_OF_RULES
     return reason + place

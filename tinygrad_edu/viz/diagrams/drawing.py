@@ -43,6 +43,11 @@ def draw(
 
     model   names the parameters, and lets a large graph be shown by neurons or layers
     detail  "scalars", "ops", "neurons" or "layers"; "auto" is the finest that stays legible
+
+    `path` ends in .svg, .png, .pdf or .dot; with none, the result shows itself in a notebook.
+    A graph with over `max_nodes` boxes is refused.
+
+    >>> drawing = draw(Value(2.0, label="x").tanh(), "graph.svg")
     """
     if isinstance(root, Module):
         drawing = Drawing(network_dot(root))

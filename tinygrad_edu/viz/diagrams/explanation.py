@@ -14,7 +14,13 @@ HEADINGS = {"forward": "Forward pass", "order": "Order", "backward": "Backward p
 
 
 def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: int = 2000) -> str:
-    """Every step of both passes, and the node that made the first inf or NaN, if any did."""
+    """Every step of both passes, and the node that made the first inf or NaN, if any did.
+
+    `root` is the output. The other options are as in `draw`.
+
+    >>> "x.grad" in explain(Value(3.0, label="x") ** 2)
+    True
+    """
     try:
         scene = build_scene(root, model, detail, max_nodes, replay=True)
     except TooLarge:

@@ -92,7 +92,7 @@ def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str
     lined_up: set[Box] = set()
     # Not as Graphviz's clusters, inside which it reorders nodes as it likes.
     for i, ((title, use), boxes) in enumerate(layers.items()):
-        heading = [f"layer{i}"] * (use == 0)
+        heading = [f"layer{i}"] if use == 0 else []
         if inputs := dict.fromkeys(
             names[x] for x, _ in boxes[0].links if x.role == "input" and x not in lined_up
         ):

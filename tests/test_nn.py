@@ -2,6 +2,7 @@ import copy
 import pickle
 import random
 import sys
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from tinygrad_edu import MLP, Layer, Module, Neuron, Value, topological_order
 from tinygrad_edu.graph.names import parameter_names, role
+from tinygrad_edu.optim import SGD
 
 
 def test_a_neuron_is_three_nodes():
@@ -120,9 +122,10 @@ def test_scaled_weights_have_the_variance_that_suits_the_activation(nonlin, vari
 @pytest.mark.parametrize(
     ("hide", "path"),
     [
-        (lambda w: {w}, r"held\[0\] is a weight in a set"),
-        (lambda w: SimpleNamespace(w=[w]), r"held.w\[0\] is a weight in a SimpleNamespace"),
-        (lambda w: lambda z: w * z, "held.w is a weight in a function"),
+        (lambda w: {w}, r"held\[0\] is in a set"),
+        (lambda w: SimpleNamespace(w=[w]), r"held.w\[0\] is in"),
+        (lambda w: lambda z: w * z, "held.w is in"),
+        (lambda w: lambda z, w=w: w * z, r"held.__defaults__\[0\] is in"),
     ],
 )
 def test_a_weight_that_parameters_does_not_reach_is_refused_by_name(hide, path):
@@ -132,6 +135,19 @@ def test_a_weight_that_parameters_does_not_reach_is_refused_by_name(hide, path):
     model.weight = weight
     model.last = hide(weight * 2)
     assert model.parameters() == [weight]
+
+
+def test_slots_are_attributes_and_an_optimizer_or_a_data_set_is_no_trouble():
+    @dataclass(slots=True)
+    class Slotted(Module):
+        w: Value
+
+    (model := Module()).part = Slotted(w := Value(1.0))
+    model.optimizer = SGD([w, Value(2.0)])
+    model.rows = [SimpleNamespace(x=row) for row in np.ones((20_000, 2))]
+    assert model.parameters() == [w] and parameter_names(model)[w] == "part.w"
+    with pytest.raises(ValueError, match=r"Shared\.w is a Value on the class"):
+        type("Shared", (Module,), {"w": w})().parameters()
 
 
 def frames_in(job):

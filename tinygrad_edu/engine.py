@@ -61,7 +61,7 @@ class Value(NumberLike):
             raise missing_derivative(self.op)
         upstream = self.grad
         for source, local in zip(self.inputs, self.local_grads):
-            if local != 0.0:  # nothing passes a flat piece, not even inf
+            if local != 0.0:  # skip a zero derivative, because inf * 0 is NaN
                 source.grad += upstream * local
 
     # Arithmetic. Each op is node(result, name, inputs, a local derivative for each input).

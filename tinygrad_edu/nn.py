@@ -12,7 +12,7 @@ from .support.checks import activation_name, check_init, check_sizes, layer_size
 from .support.columns import ReadsRowsByName
 from .support.modes import Modes
 from .support.numbers import as_inputs, one_example
-from .support.parameters import HOLD_NOTHING, checked_parameters, look_inside
+from .support.parameters import HOLD_NOTHING, attributes_of, checked_parameters, look_inside
 from .support.rng import Seed, generator
 
 Inputs = Iterable[Operand] | Operand
@@ -60,11 +60,11 @@ class Module(Modes, ReadsRowsByName):
                     elif isinstance(item, dict):
                         collect(item.values())
                     elif isinstance(item, Module) and type(item).parameters is Module.parameters:
-                        collect(vars(item).values())
+                        collect(attributes_of(item))
                     else:  # an array, or something with a parameters() of its own
                         collect(look_inside(item, others))
 
-        collect(vars(self).values())
+        collect(attributes_of(self))
         # An output that the Module has kept is no parameter, and a hidden weight is an error.
         return checked_parameters(self, found, others, seen)
 

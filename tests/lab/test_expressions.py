@@ -36,3 +36,23 @@ def test_a_mistake_gets_one_line(ask, expression, cause):
     answer = ask("differentiate", expression=expression)
     line = answer.get("error") or answer["mistake"]
     assert cause in line and "\n" not in line
+
+
+@pytest.mark.parametrize(
+    ("expression", "says"),
+    [
+        ("2(x+1)", "as in 2 * (x + 1)"),
+        ("(x+1)(x-1)", "as in (x + 1) * (x - 1)"),
+        ("w(x+1)", "write w*(...)"),
+        ("tanh", "tanh is a function"),
+        ("f(x)=x**2", "only the right-hand side: x**2"),
+    ],
+)
+def test_the_usual_slips_are_named(ask, expression, says):
+    answer = ask("differentiate", expression=expression)
+    assert says in (answer.get("error") or answer["mistake"])
+
+
+def test_e_is_a_constant_unless_it_is_given_a_value(ask):
+    assert ask("differentiate", expression="1/(1+e**-x)", at="x=1")["value"] == "0.7310586"
+    assert ask("differentiate", expression="e*x", at="e=2 x=3")["value"] == "6"

@@ -22,7 +22,8 @@ from tinygrad_edu.lab.settings import Settings
 expect.set_options(timeout=30_000)
 OVERFLOWING = """[document.documentElement, ...document.querySelectorAll("main .card")]
     .filter((x) => x.scrollWidth > x.clientWidth
-        || (x.scrollHeight > x.clientHeight + 1 && (innerWidth > 700 || x.matches(".card"))))
+        || (x.scrollHeight > x.clientHeight + 1 && (innerWidth > 700 || x.matches(".card"))
+            && x.id !== "settings"))  // which scrolls
     .map((x) => x.id || x.tagName)"""
 both_forms = pytest.mark.parametrize("form", ["served", "exported"])
 
@@ -170,7 +171,7 @@ def test_the_export_names_a_missing_file_and_leaves_the_homework_out(open_lab, s
     names = zipfile.ZipFile(site / "lab-runtime" / "tinygrad_edu.zip").namelist()
     assert "tinygrad_edu/engine.py" in names and not any("homework" in name for name in names)
     page = open_lab((site / "index.html").as_uri(), ready="#outage:not(:empty)")
-    assert "python -m http.server" in page.text_content("#outage")
+    assert "lab --preview" in page.text_content("#outage")
     wasm = site / "lab-runtime" / "pyodide.asm.wasm"
     hidden = wasm.rename(wasm.with_suffix(".hidden"))
     try:
@@ -257,9 +258,8 @@ def test_divergence_and_refusals_leave_the_page_working(open_lab, served):
     page = open_lab(served, "layers=4000")
     expect(page.locator("#status")).to_contain_text("This link was refused: a layer's width")
     assert page.url.endswith("#layers=4000")
-    page.select_option("#lesson", label="Too high a rate")
-    expect(page.locator("#note")).to_contain_text("overshoots")
-    page.select_option("[name=speed]", "0")
+    page.goto(f"{served}#data=sine&size=100&layers=8&loss=squared_error&rate=1&batch=0")
+    expect(page.locator("[name=rate]")).to_have_value("1")
     page.click("#play")
     expect(page.locator("#status")).to_contain_text("It diverged in epoch 130")
     page.locator("#widths input").fill("33")
@@ -276,6 +276,7 @@ def test_divergence_and_refusals_leave_the_page_working(open_lab, served):
 def test_a_dropped_table_trains_and_its_text_stays_text(open_lab, served):
     markup = "<img src=x onerror=oops()>"
     page = open_lab(served, f"note={quote(markup)}")
+    assert page.text_content("#note") == markup
     text = f"\ufeff{markup};b;kind\n" + "".join(
         f"{i},5;{i % 4};{[markup, 'b'][i > 9]}\n" for i in range(20)
     )
@@ -293,7 +294,7 @@ def test_a_dropped_table_trains_and_its_text_stays_text(open_lab, served):
     expect(page.locator("#marks")).to_contain_text("Accuracy 100%")
     page.click("#worst")
     expect(page.locator("#point")).to_contain_text(markup)
-    assert page.text_content("#note") == markup and page.locator("img").count() == 0
+    assert page.locator("img").count() == 0
 
 
 def test_a_pasted_table_opens_with_its_columns_to_choose(open_lab, served):
@@ -310,6 +311,87 @@ def test_a_pasted_table_opens_with_its_columns_to_choose(open_lab, served):
     expect(page.locator("#table-status")).to_have_text("3 rows, with numbers from 1 to 7.")
     page.click("#use-table")
     expect(page.locator("[name=loss]")).to_have_value("squared_error")
+
+    page.evaluate(paste, "a\tb\n2.267\t1\n949\t0\n")
+    expect(page.locator("#table-status")).to_contain_text("two ways")
+    expect(page.locator("#use-table")).to_be_disabled()
+    page.get_by_role("button", name="It is 2267").click()
+    expect(page.locator("#preview td").first).to_have_text("2267")
+    page.keyboard.press("Escape")
+    page.click("#edit-table")  # it shows the table in use, and not the one that was given up
+    expect(page.locator("#table-status")).to_have_text("3 rows, with numbers from 1 to 7.")
+    page.keyboard.press("Escape")
+
+    page.click("[data-view=differentiate]")
+    expect(page.locator(".backprop")).to_have_count(3)
+    expect(page).to_have_url(page.evaluate("link()"))
+    page.reload()
+    page.click("[data-view=train]")
+    expect(page.locator("[name=data]")).to_have_value("table")
+    page.click("#edit-table")
+    expect(page.locator("#table-status")).to_have_text("3 rows, with numbers from 1 to 7.")
+    page.keyboard.press("Escape")
+    page.select_option("[name=data]", "moons")
+    expect(page.locator("[name=loss]")).to_have_value("logistic")
+
+
+def test_a_lesson_guides_stops_restarts_and_goes_with_its_settings(open_lab, served):
+    page = open_lab(served)
+    page.select_option("#lesson", label="Momentum")
+    expect(page.locator("#note")).to_have_text("Momentum, 1 of 2.")
+    assert page.evaluate("[...document.querySelectorAll('.lit')].map(x => x.id)") == [
+        "play",
+        "losses",
+    ]
+    page.fill("[name=stop]", "7")
+    page.click("#play")
+    expect(page.locator("#epoch")).to_have_text("7")
+    expect(page.locator("#play")).to_have_text("Play")
+    page.click("#step-next")
+    expect(page.locator("#action")).to_contain_text("plateau")
+    page.click("#step-next")
+    page.select_option("[name=optimizer].lit", "momentum")
+    page.click("#restart")
+    expect(page.locator("[name=optimizer]")).to_have_value("SGD")
+    expect(page.locator("#note")).to_have_text("Momentum, 1 of 2.")
+    page.select_option("[name=activation]", "relu")
+    expect(page.locator("#guide")).to_be_hidden()
+
+
+def test_state_is_not_lost_or_overwritten(open_lab, served):
+    page = open_lab(served, "data=sine&speed=60")
+    page.click("#play")
+    page.fill("#weight", "0.5")
+    page.keyboard.press("Enter")
+    page.keyboard.type("1")
+    wait_for_epochs(page, 10)
+    assert page.input_value("#weight") == "0.51"
+    page.click("#features [value=x]")
+    settle(page)
+    assert epoch(page) >= 10 and "at least one input" in page.text_content("#status")
+    page.select_option("[name=data]", "points")
+    page.click("#clear")
+    settle(page)
+    click_point(page, 1, 1)
+    settle(page)
+    assert len(page.evaluate("run.scenery.points[0]")) == 1
+    page.click("#theme")
+    page.goto(f"{served}#expression=x*y%2B&at=x=3 y=4")
+    page.reload()
+    expect(page.locator("#slip")).to_contain_text("syntax")
+    page.fill("#expression", "x*y + e**0")
+    expect(page.locator("#value")).to_have_text("Its value is 13")
+    assert page.evaluate("isDark()")
+
+
+def test_the_export_says_that_it_cannot_run_in_a_sandboxed_frame(browser, site, exported):
+    (site / "course.html").write_text('<iframe sandbox="allow-scripts" src="index.html"></iframe>')
+    assert "Mozilla Public License" in (site / "lab-runtime/licences/Pyodide.txt").read_text(
+        "utf-8"
+    )
+    with browser.new_page() as page:
+        page.goto(f"{exported}course.html")
+        expect(page.frame_locator("iframe").locator("#outage")).to_contain_text("sandboxed")
 
 
 def test_points_are_placed_erased_and_stepped_through_by_mouse_and_by_keyboard(open_lab, served):
@@ -357,7 +439,7 @@ def test_a_click_on_an_edge_inspects_that_weight(open_lab, served):
     expect(page.locator("#weight")).to_have_value(f"{weight.data:.4g}")
 
 
-@pytest.mark.parametrize("width, height", [(1280, 720), (1920, 1080), (390, 844)])
+@pytest.mark.parametrize("width, height", [(1366, 625), (1920, 1080), (390, 844)])
 def test_nothing_overflows_its_card(open_lab, served, width, height):
     crowded = "layers=32,32,32,32,32,32,32,32&rival=adaboost&data=points&rate=1000&loss=exponential"
     for link in *LESSONS.values(), LESSONS["Momentum"] + "&" + crowded:
@@ -365,4 +447,6 @@ def test_nothing_overflows_its_card(open_lab, served, width, height):
         page.click("#step")
         settle(page)
         assert page.evaluate(OVERFLOWING) == []
+        for part in ("[name=rate]", "#curves") if width > 700 else ():
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
         page.close()

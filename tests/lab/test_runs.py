@@ -202,9 +202,11 @@ def test_each_lesson_shows_what_it_says(ask):
     assert ask("inspect")["frame"]["epoch"] == 10
     assert np.sum(train_to(ask, 50)["dead"]) >= dead > 12
     assert np.sum(after("Dead ReLUs", 50, rate="0.01")["dead"]) < 3
-    assert after("Too high a rate", 5)["warning"].startswith("It blew up")
-    assert after("Too high a rate", 200)["warning"].startswith("It diverged in epoch 130")
-    assert loss("Too high a rate", 200, rate="0.3") < 0.1
+    middle = np.mean(after("Too high a rate", 200, rate="0.1")["output"])
+    heights = [np.mean(after("Too high a rate", epoch)["output"]) - middle for epoch in range(4)]
+    assert all(-1.3 < b / a < -1 for a, b in itertools.pairwise(heights))
+    assert abs(heights[0]) > 0.1 and abs(heights[-1]) < 0.65  # on the chart, and plain to see
+    assert loss("Too high a rate", 12, rate="0.1") < 0.1
     assert loss("Momentum", 600) > 0.6 and loss("Momentum", 600, optimizer="momentum") < 0.1
     training, held_out = after("Overfitting", 1000)["curves"]
     assert training[-1][1] < 0.01 and held_out[-1][1] > 3 * min(x for _, x in held_out)
@@ -224,7 +226,7 @@ def test_each_lesson_shows_what_it_says(ask):
         ({"loss": "__import__"}, "loss: expected one of logistic"),
         ({"data": "sine", "loss": "hinge"}, "for this data: expected one of squared_error"),
         ({"features": ""}, "at least one input"),
-        ({"data": "points", "points": "0,0,1 1,1,1"}, "each of the two classes"),
+        ({"steps": "raet | Press Play."}, "step 1: expected one of play"),
         ({"data": "points", "points": "0,0,1 9,1,-1"}, "from -1.5 to 1.5"),
         ({"data": "points", "points": "0,0,1 " * 5001}, "the limit is 5,000"),
         ({"data": "table"}, "no table yet"),

@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+import threading
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -8,6 +9,7 @@ import pytest
 
 from tinygrad_edu.cli import main
 from tinygrad_edu.lab import export
+from tinygrad_edu.lab.server import Server
 
 JSON = {"Content-Type": "application/json"}
 
@@ -25,13 +27,13 @@ def status(url, method, path, headers=None):
 def test_it_answers_only_its_own_page_under_its_own_names(served):
     port = urlsplit(served).port
     assert served == f"http://127.0.0.1:{port}/"
-    for name in f"127.0.0.1:{port}", f"localhost:{port}":
+    for name in f"127.0.0.1:{port}", f"localhost:{port}", "localhost:9000":  # as with ssh -L
         assert status(served, "GET", "/", {"Host": name}) == 200
         assert (
             status(served, "POST", "/message", JSON | {"Host": name, "Origin": f"http://{name}"})
             == 200
         )
-    for name in f"example.test:{port}", f"localhost.example.test:{port}", "127.0.0.1:1", "":
+    for name in f"example.test:{port}", f"localhost.example.test:{port}", "":
         assert status(served, "GET", "/", {"Host": name}) == 403
         assert (
             status(served, "POST", "/message", JSON | {"Host": name, "Origin": f"http://{name}"})
@@ -44,6 +46,23 @@ def test_it_answers_only_its_own_page_under_its_own_names(served):
     assert status(served, "POST", "/message", {"Content-Type": "text/plain"}) == 415
     for length in "999999999", "-1":
         assert status(served, "POST", "/message", JSON | {"Content-Length": length}) == 413
+
+
+def test_a_hubs_proxy_gets_in_by_its_public_url_and_no_other_site_does():
+    with Server(0, public_url="https://hub.example.test/user/a/proxy/8350") as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url, hub = f"http://127.0.0.1:{server.server_address[1]}/", "hub.example.test"
+        for host, path in (hub, "/message"), ("localhost:8350", "/user/a/proxy/8350/message"):
+            for origin, expected in (f"https://{hub}", 200), ("https://other.example.test", 403):
+                headers = JSON | {"Host": host, "Origin": origin}
+                assert status(url, "POST", path, headers) == expected
+        server.shutdown()
+
+
+def test_the_export_finds_a_pip_where_the_environment_has_none(monkeypatch):
+    monkeypatch.setattr(export, "find_spec", lambda name: None)
+    monkeypatch.setattr(export.shutil, "which", {"uv": "/bin/uv"}.get)
+    assert export.pip_command() == ["/bin/uv", "tool", "run", "pip"]
 
 
 def test_a_busy_or_impossible_port_is_named(served, capsys):

@@ -1,6 +1,7 @@
 """A table as people save it gives what a clean one does, or a message that names the cause."""
 
 import re
+from urllib.parse import parse_qsl, urlencode
 
 import pytest
 from hypothesis import given
@@ -15,6 +16,10 @@ ROWS = [
 BODY = "".join(f"{a},{b},{kind}\n" for a, b, kind in ROWS)
 CLEAN = "size,weight,kind\n" + BODY
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def problem_in(answer):
+    return answer.get("error") or answer.get("mistake") or answer["doubt"]
 
 
 def each_line(text, change):
@@ -50,9 +55,26 @@ SAME = {
 }
 
 
-@pytest.mark.parametrize("text", SAME.values(), ids=SAME)
-def test_it_reads_as_the_clean_one(ask, text):
-    answer = ask("read_table", text=text)
+ANSWERS = {  # to the one doubt that each of these raises
+    "no header": "It is data",
+    "BOM and no header": "It is data",
+    "the label first": "Predict kind",
+    "a column of names": "Predict kind",
+}
+
+
+def answering(ask, text, *labels, **choices):
+    """Each label is a button that the dialog must offer in turn. Until then, Use is off."""
+    for label in labels:
+        answer = ask("read_table", text=text, **choices)
+        assert "table" not in answer and answer["columns"]
+        choices |= dict(answer["answers"])[label]
+    return ask("read_table", text=text, **choices)
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_it_reads_as_the_clean_one(ask, name):
+    answer = answering(ask, SAME[name], *filter(None, [ANSWERS.get(name)]))
     rows = [line.split("\t") for line in answer["table"].splitlines()[1:]]
     assert [(float(a), float(b), kind) for a, b, kind in rows] == ROWS
     assert answer["summary"] == "8 rows, with 2 classes: big dog, cat."
@@ -71,15 +93,15 @@ def test_it_reads_as_the_clean_one(ask, text):
         (CLEAN.replace(".", ","), "line 1 has 3 cell(s), but most lines have 5"),
         (CLEAN.replace("950.5,", "", 1), "line 3 has 2 cell(s)"),
         (CLEAN.replace("cat", '"cat', 1), "line 2 has a stray quotation mark"),
-        (CLEAN.replace("950.5", "1e200"), "past the limit"),
-        (CLEAN + "16.75,4475,Total\n", "line 10 holds a 'Total'"),
-        ("2019,2020,kind\n" + BODY, "line 1 may be data or a header"),
-        ("0,1\n0.5,1.5\n0.7,2.5\n", "line 1 may be data or a header"),
+        (CLEAN.replace("950.5", "1e200", 1), "past the limit"),
+        (CLEAN + "16.75,4475,Total\n", "Line 10 has the sums"),
+        ("2019,2020,kind\n" + BODY, "line 1 hold the columns' names"),
+        ("0,1\n0.5,1.5\n0.7,2.5\n", "line 1 hold the columns' names"),
         ("1.S,cat\n" + "2,dog\n3,cat\n" * 3, "line 1"),
-        ("a\tb\n1,200\t1\n950\t2\n", "'1,200' could be 1200 or 1.2"),
-        ("a;b\n1.200;1\n950;2\n", "'1.200' could be 1.2 or 1200"),
+        ("a\tb\n1,200\t1\n950\t2\n", "'1,200' can be read in two ways"),
+        ("a;b\n1.200;1\n950;2\n", "'1.200' can be read in two ways"),
         ("a,b\n1,cat\n2,cat\n", "two different values"),
-        ("a,b\ncat,dog\nx,y\n", "a column of plain numbers"),
+        ("a,b\ncat,dog\nx,y\n", "a column of numbers"),
         ("a,b\n", "at least two rows"),
         ("1,2\n" * 5001, "over 5,000 rows"),
         (("1," * 201 + "\n") * 2, "over 200 columns"),
@@ -89,7 +111,7 @@ def test_it_reads_as_the_clean_one(ask, text):
 )
 def test_what_is_wrong_or_ambiguous_is_named(ask, text, cause):
     answer = ask("read_table", text=text)
-    assert "table" not in answer and cause in (answer.get("error") or answer["mistake"])
+    assert "table" not in answer and cause in problem_in(answer)
 
 
 def test_missing_cells_are_reported_and_unchosen_columns_stay_out_of_the_link(ask):
@@ -100,15 +122,59 @@ def test_missing_cells_are_reported_and_unchosen_columns_stay_out_of_the_link(as
 
 
 def test_whole_numbers_that_repeat_are_classes_unless_told_otherwise(ask):
-    text = "".join(f"{i / 3},{i % 3 * 5}\n" for i in range(1, 13))
+    text = "a,b\n" + "".join(f"{i / 3},{i % 3 * 5}\n" for i in range(1, 13))
     assert ask("read_table", text=text)["summary"] == "12 rows, with 3 classes: 0, 5, 10."
     assert "numbers from 0 to 10" in ask("read_table", text=text, target="numbers")["summary"]
-    many = "".join(f"{i / 3},{i}\n" for i in range(1, 13))
+    many = "a,b\n" + "".join(f"{i / 3},{i}\n" for i in range(1, 13))
     assert "the limit is 10" in ask("read_table", text=many, target="classes")["mistake"]
 
 
 def test_plus_and_minus_can_be_labels(ask):
-    assert ask("read_table", text="1,+\n2,-\n3,-\n")["summary"] == "3 rows, with 2 classes: +, -."
+    assert (
+        ask("read_table", text="a,b\n1,+\n2,-\n4,-\n")["summary"] == "3 rows, with 2 classes: +, -."
+    )
+
+
+HOUSES = [(1200, 2, 409), (950, 1, 310), (2267, 4, 725), (1500, 3, 499), (1810, 3, 540)]
+
+
+def houses(price, header="area;rooms;price", last=""):
+    return "\n".join([header, *(f"{a};{b};{price.format(c)}" for a, b, c in HOUSES), last])
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "scale"),
+    [
+        (houses("${},000"), ["It is 409000"], 1000),
+        (houses("{}.000 €"), ["It is 409000"], 1000),
+        (houses("EUR {}"), [], 1),
+        (houses("{}%"), [], 1),
+        (houses("{}").replace(";", "\t").replace("2267", "2.267"), ["It is 2267"], 1),
+        (houses("{}", last="7727;13;2483"), ["Leave line 7 out"], 1),
+        (houses("{}", last="Σ;;2483\nØ;2,6;496,6"), ["Leave line 8 out", "Leave line 7 out"], 1),
+        (houses("{}", header="area;2019;2020"), ["They are names"], 1),
+        (houses("{}", header="Source;a survey\n2018;2019;2020"), ["They are names"], 1),
+        (houses("{}", header="# of m²;rooms;price"), [], 1),
+        (houses("{}", last="800;1;ask us"), ["Leave line 7 out"], 1),
+    ],
+)
+def test_ordinary_tables_give_the_right_numbers_or_ask(ask, text, labels, scale):
+    header, *rows = answering(ask, text, *labels)["table"].splitlines()
+    assert rows == [f"{a}\t{b}\t{c * scale}" for a, b, c in HOUSES] and "column" not in header
+
+
+def test_a_name_may_be_a_label_and_a_bad_cell_elsewhere_does_no_harm(ask):
+    text = "links,caps,id,spam\n1,5,7,spam\n0,2,x9,ham\n4,9,3,spam\n0,1,8,ham\n"
+    answer = ask("read_table", text=text)
+    assert answer["summary"] == "4 rows, with 2 classes: ham, spam."
+    assert answer["kinds"] == ["numbers"] * 3 + ["text, 2 kinds"]
+
+
+def test_a_link_that_was_cut_anywhere_in_its_table_is_refused(ask):
+    table = ask("read_table", text=CLEAN)["table"]
+    link = urlencode(ask("start", settings={"data": "table", "table": table})["settings"])
+    for end in range(link.index("table=") + 7, link.index("&speed")):
+        assert "error" in ask("start", settings=dict(parse_qsl(link[:end], keep_blank_values=True)))
 
 
 CELLS = st.sampled_from(
@@ -123,10 +189,10 @@ CELLS = st.sampled_from(
     ),
 )
 def test_any_table_that_is_offered_can_be_trained(ask, delimiter, rows):
-    answer = ask("read_table", text="\n".join(map(delimiter.join, rows)))
+    answer = ask("read_table", text="\n".join(map(delimiter.join, rows)), header=0)
     if "table" in answer:
         settings = {"data": "table", "table": answer["table"], "target": answer["target"]}
         points = ask("start", settings=settings)["scenery"]["points"]
         assert answer["summary"].startswith(f"{sum(map(len, points))} rows")
     else:
-        assert answer.get("error") or answer["mistake"]
+        assert problem_in(answer)

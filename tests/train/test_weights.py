@@ -102,7 +102,7 @@ def test_weights_that_are_also_in_a_set_or_a_helper_come_back_in_order(tmp_path)
     save(line, tmp_path / "m.json")
     assert weights(load(tmp_path / "m.json", Line())) == weights(line)
     del (only_a_set := Frozen()).row
-    with pytest.raises(ValueError, match=r"frozen\[\d+\] is a weight in a set"):
+    with pytest.raises(ValueError, match=r"frozen\[\d+\] is in a set"):
         save(only_a_set, tmp_path / "m.json")
 
 

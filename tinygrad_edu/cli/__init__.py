@@ -75,6 +75,9 @@ def make_parser() -> argparse.ArgumentParser:
     live.add_argument("--port", type=int, default=8350, help="default: 8350; 0 takes a free one")
     live.add_argument("--no-open", action="store_true", help="do not open a browser")
     live.add_argument("--export", metavar="DIR", help="write it as a static site; this needs npm")
+    live.add_argument("--preview", metavar="DIR", help="serve an export, to try it out")
+    live.add_argument("--host", default="127.0.0.1", help="in a container, use 0.0.0.0")
+    live.add_argument("--public-url", default="", metavar="URL", help="where a proxy shows it")
     live.set_defaults(run=run_lab)
 
     for name, summary, run, suffix, output in [

@@ -7,7 +7,7 @@ import math
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from . import rules
 
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 2000, 100, 400
 FUNCTIONS = [*rules.FUNCTIONS, "abs"]
+CONSTANTS = {"e": math.e, "pi": math.pi, "π": math.pi}  # unless they are given a value
 OPERATORS: dict[type, Callable[[Any, Any], Value]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -54,9 +55,12 @@ def spellings(text: str) -> dict[str, str]:
     return {plain(name): name for name in re.findall(r"[^\W⁰¹²³⁴⁵⁶⁷⁸⁹]+", text)}
 
 
-def free_names(text: str) -> list[str]:
-    """The variables that the expression needs, in the order of their first use."""
-    found, known = {}, set(FUNCTIONS)
+def free_names(text: str, given: Iterable[str] = ()) -> list[str]:
+    """The variables that the expression needs, in the order of their first use.
+
+    `e` and `pi` are among them only if they are `given`.
+    """
+    found, known = {}, {*FUNCTIONS, *(CONSTANTS.keys() - map(plain, given))}
     for statement in parse(plain(text)):
         names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
         for node in sorted(names, key=lambda node: node.col_offset):
@@ -106,6 +110,8 @@ def parse(text: str) -> list[ast.stmt]:
         )
     if "^" in text:
         raise ValueError("write a power as x**2, not x^2")
+    if definition := re.match(r"\s*\w+\([\w\s,]*\)\s*=\s*(.+)", text):
+        raise ValueError(f"write only the right-hand side: {definition[1][:40]}")
     try:
         tree = ast.parse("\n".join(line.strip() for line in text.strip().splitlines()))
     except SyntaxError as error:
@@ -131,6 +137,10 @@ def evaluate(node: ast.expr, variables: dict[str, Value], depth: int = 0) -> Val
     match node:
         case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
             return leaf(number, "constant")
+        case ast.Name(id=name) if name in CONSTANTS and name not in variables:
+            return leaf(CONSTANTS[name], "constant")
+        case ast.Name(id=name) if name in FUNCTIONS and name not in variables:
+            raise ValueError(f"{name} is a function, and needs an argument, as in {name}(x)")
         case ast.Name(id=name):
             if name not in variables:
                 raise ValueError(f"the variable {name} has no value; add one, such as {name}=1.5")
@@ -145,9 +155,15 @@ def evaluate(node: ast.expr, variables: dict[str, Value], depth: int = 0) -> Val
             is_fixed_power = isinstance(op, ast.Pow) and b.role == "constant"
             result = OPERATORS[type(op)](a, b.data if is_fixed_power else b)
             return leaf(result.data, "constant") if a.role == b.role == "constant" else result
+        case ast.Call(func=factor, args=[other]) if not isinstance(factor, ast.Name):
+            product = ast.unparse(ast.BinOp(factor, ast.Mult(), other))
+            raise ValueError(f"write a product with *, as in {product[:40]}")
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=keywords):
             if name not in FUNCTIONS:
-                raise ValueError(f"unknown function {name}; there are {', '.join(FUNCTIONS)}")
+                product = f"For a product, write {name}*(...). " if len(name) < 3 else ""
+                raise ValueError(
+                    f"unknown function {name}. {product}The functions are {', '.join(FUNCTIONS)}"
+                )
             if len(arguments) != 1 or keywords:
                 raise ValueError(f"{name} takes exactly one argument")
             x = part(arguments[0])

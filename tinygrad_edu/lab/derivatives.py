@@ -20,12 +20,12 @@ FIRST_NUMBERS = 1.0, 2.0, 0.5, 1.5  # for variables that have none yet
 
 def variables_of(expression: str, at: str) -> dict[str, Value]:
     """`at` is as in "x=1 y=2"."""
-    names = free_names(expression)
+    given = {plain(name): x for name, x in map(read_variable, at.split())}
+    names = free_names(expression, given)
     if len(names) > MOST_VARIABLES:
         raise ValueError(
             f"the expression has {len(names)} variables; the limit is {MOST_VARIABLES}"
         )
-    given = {plain(name): x for name, x in map(read_variable, at.split())}
     return {
         name: Value(given.get(plain(name), first), label=name)
         for name, first in zip(names, cycle(FIRST_NUMBERS))

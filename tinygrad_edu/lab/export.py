@@ -10,6 +10,7 @@ import sys
 import tarfile
 import tempfile
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..support.files import PACKAGE, PathLike, write_file
@@ -25,7 +26,7 @@ SHA256 = {
     "graphviz": "54f33de9f4f911d7e84e4191749cac8cc5653f815b06738c54db9a15ab8b1e42",
 }
 PYODIDE_FILES = "pyodide.mjs pyodide.asm.mjs pyodide.asm.wasm python_stdlib.zip pyodide-lock.json"
-NOT_NEEDED = "homework", "cli"  # in a browser
+NOT_NEEDED = "homework", "cli", "licences"  # in a browser
 
 
 def export(folder: PathLike) -> Path:
@@ -36,6 +37,7 @@ def export(folder: PathLike) -> Path:
     files = runtimes() | {
         name: (ASSETS / name).read_bytes() for name in ("worker.js", "NOTICE.txt")
     }
+    files |= {f"licences/{x.name}": x.read_bytes() for x in sorted(ASSETS.glob("licences/*"))}
     files["tinygrad_edu.zip"] = own_source()
     for name, content in files.items():
         write_file(index.with_name(RUNTIME) / name, content)
@@ -54,12 +56,23 @@ def runtimes() -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         fetch("npm", [npm, "pack", "--ignore-scripts", *FROM_NPM], folder)
         wheels = ["--no-deps", "--only-binary", ":all:", *FOR_PYODIDE, *FROM_PIP]
-        fetch("pip", [sys.executable, "-m", "pip", "download", "--dest", ".", *wheels], folder)
+        fetch("pip", [*pip_command(), "download", "--dest", ".", *wheels], folder)
         return {
             **members(verified(folder, "pyodide"), PYODIDE_FILES.split()),
             **members(verified(folder, "viz-js"), ["dist/viz.js"]),
             **{f"{name}.zip": verified(folder, name) for name in ("numpy", "graphviz")},
         }
+
+
+def pip_command() -> list[str]:
+    """An environment that uv or pipx has made may have no pip of its own."""
+    if find_spec("pip"):
+        return [sys.executable, "-m", "pip"]
+    if uv := shutil.which("uv"):
+        return [uv, "tool", "run", "pip"]
+    if pip := shutil.which("pip3") or shutil.which("pip"):
+        return [pip]
+    raise RuntimeError("the export fetches NumPy with pip or uv, and neither is on PATH")
 
 
 def verified(folder: str, name: str) -> bytes:

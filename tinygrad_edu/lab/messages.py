@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any, TypeVar
 
-from . import derivatives, table
+from . import derivatives, table_dialog
 from .script import script
-from .settings import CHOICES, Settings, one_of
-from .tab import Tab
+from .settings import Settings, one_of
+from .tab import NO_POINTS, Tab
 
 T = TypeVar("T")
 SLICE = 0.02  # seconds of training for one message, so that the next one is answered soon
@@ -44,14 +44,15 @@ def act(message: dict[str, Any]) -> dict[str, Any]:
         case "step_expression":
             return {"html": derivatives.stepper(given("expression", str), given("at", str))}
         case "read_table":
-            target = one_of("target", given("target", str), ["", *CHOICES["target"]])
-            return table.describe(given("text", str), given("chosen", list), target)
+            return table_dialog.describe(given("text", str), table_dialog.Choices.read(message))
         case "start" | "change":
             return set_up(given("tab", str), given("settings", dict), action)
     one_of("do", action, ["train", "inspect", "edit", "step_point", "script"])
     if (tab := TABS.get(name := given("tab", str))) is None:
         return {"isLost": True}  # as after a restart of the server
     keep(name, tab)
+    if tab.lacks_points and action != "inspect":
+        raise ValueError(NO_POINTS)
     match action:
         case "script":
             return {"script": script(tab.run)}
@@ -75,11 +76,12 @@ def set_up(name: str, texts: dict[str, Any], action: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if tab and action == "change" and tab.can_go_on_with(settings):
         if settings.differences(tab.settings) & {"rival", "rounds", "gamma"}:
-            found["rival"] = tab.rivals.picture(settings)
+            found["rival"] = tab.rival(settings)
         tab.change(settings)
     else:
-        tab = Tab(settings, keeps_loss=action == "start" and "loss" in texts)
-        found = {"scenery": tab.pictures.scenery(), "rival": tab.rivals.picture(settings)}
+        before = tab if action == "change" else None
+        tab = Tab(settings, keeps_loss=action == "start" and "loss" in texts, before=before)
+        found = {"scenery": tab.scenery(), "rival": tab.rival(settings)}
     keep(name, tab)
     return found | {"settings": tab.settings.texts(), "frame": tab.frame()}
 

@@ -10,7 +10,7 @@ from ..viz.pages import page
 from ..viz.pages.frames import FOR_CANVAS
 from .cells import LONGEST_TEXT
 from .lessons import LESSONS
-from .settings import CHOICES, LONGEST_NOTE, MOST_ROUNDS, MOST_ROWS, WIDEST
+from .settings import CHOICES, LONGEST_NOTE, MOST_ROUNDS, MOST_ROWS, ONLY_SHOWN, WIDEST
 
 ASSETS = Path(__file__).with_name("assets")
 TITLE = "tinygrad_edu lab"
@@ -25,7 +25,13 @@ def lab_page(runtime: dict[str, Any] | None = None) -> str:
         "note": LONGEST_NOTE,
         "text": LONGEST_TEXT,
     }
-    data = {"choices": CHOICES, "lessons": LESSONS, "limits": limits, "runtime": runtime}
+    data: dict[str, Any] = {
+        "choices": CHOICES,
+        "lessons": LESSONS,
+        "limits": limits,
+        "runtime": runtime,
+    }
+    data |= {"onlyShown": sorted(ONLY_SHOWN)}
     stems = [page.ASSETS / "canvas", page.ASSETS / "graph", ASSETS / "lab"]
     sources = "; connect-src 'self'; worker-src 'self'"
     return page.assemble(stems, TITLE, data | FOR_CANVAS, sources, functions=", ".join(FUNCTIONS))

@@ -63,6 +63,7 @@ class Pictures:
         parts = [region._replace(X=region.X[rows], y=region.y[rows]) for rows in problem.parts]
         return self.camera.scenery(*parts, target=problem.names[-1], classes=problem.classes) | {
             "sizes": self.sizes,
+            "guess": self.run.guess,
             "inputs": [FEATURES[name].title for name in problem.features],
             "offered": {"features": problem.offered, "loss": problem.losses},
         }
@@ -76,7 +77,11 @@ class Pictures:
             "curves": run.curves,
             "warning": run.warning,
             "hasDiverged": run.has_diverged,
-            "weight": {"data": number(run.parameters[weight].data), "grad": "overflows"},
+            "weight": {
+                "number": weight,
+                "data": number(run.parameters[weight].data),
+                "grad": "overflows",
+            },
         }
         with ignoring_flags():
             with suppress(FloatingPointError):
@@ -101,7 +106,7 @@ class Pictures:
         """From any model's outputs for `plane`, which has the data's rows and then the grid."""
         problem = self.run.problem
         on_rows, on_grid = np.split(problem.scores(outputs), [len(problem.X)])
-        return {"output": self.camera.output(on_grid), "marks": problem.marks(on_rows)}
+        return self.camera.view(on_grid) | {"marks": problem.marks(on_rows)}
 
     def neurons(self, found: Array) -> dict[str, Any]:
         on_rows, on_grid = np.split(found, [len(self.run.problem.train)])

@@ -117,10 +117,8 @@ def clicked(settings: Settings) -> Table:
     if any(len(entry) != 3 or entry[2] not in ("-1", "1") for entry in entries):
         raise ValueError("points: expected x,y,class for each, with a class of -1 or 1")
     labels = [int(label) for *_, label in entries]
-    if len(set(labels)) < 2:
-        raise ValueError("points: each of the two classes needs at least one")
     points = [[in_range("a point", x, -BOARD, BOARD) for x in place] for *place, _ in entries]
-    return Table(["x", "y", "class"], points, labels, [])
+    return Table(["x", "y", "class"], points, labels)
 
 
 def scale_of(numbers: Array) -> tuple[Any, Any]:

@@ -18,6 +18,7 @@ from ..support.tables import ignoring_flags
 from ..train.trainer import Trainer
 from ..train.weights import Snapshot
 from ..viz.pages.frames import CURVE_BUCKETS, Curve, blow_up, thinned
+from ..viz.pages.guessing import loss_of_guessing
 from .problem import LabData
 from .settings import OPTIMIZERS, Settings
 
@@ -63,6 +64,7 @@ class Run:
         self.ahead: Snapshot | None = None  # how far into the next epoch the steps have come
         self.settle(self.measure())
         self.first_loss = self.losses[0]
+        self.guess = loss_of_guessing(self.loss, problem.y[problem.train])
 
     def new_optimizer(self, settings: Settings) -> Optimizer:
         kind, options = OPTIMIZERS[settings.optimizer]
@@ -138,4 +140,4 @@ class Run:
                 f"It diverged in epoch {self.epoch + 1:,}: the numbers overflowed. "
                 "These are the last finite weights. Lower the rate, and reset."
             )
-        return blow_up(self.first_loss, self.losses[:1])
+        return blow_up(self.first_loss, self.losses[:1], self.guess or 0.0)

@@ -1,20 +1,23 @@
-"""The lab on the loopback address: one page to get, and one place to post messages to."""
+"""The lab's server: one page to get, and one place to post messages to."""
 
 from __future__ import annotations
 
 import errno
 import os
+import re
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
+from urllib.parse import urlsplit
 
 from .cells import LONGEST_TEXT
 from .messages import reply
 from .page import lab_page
 
 LONGEST_MESSAGE = 4 * LONGEST_TEXT  # in bytes
+LOCAL = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # a forwarded port has any number
 
 
 class Server(ThreadingTCPServer):
@@ -23,11 +26,15 @@ class Server(ThreadingTCPServer):
     daemon_threads = True
     allow_reuse_address = os.name != "nt"  # on Windows it would let two labs share a port
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, address: str = "127.0.0.1", public_url: str = "") -> None:
+        """`public_url` is where a proxy shows the lab, if one does."""
+        self.public = urlsplit(public_url.rstrip("/") + "/")
+        if public_url and (self.public.scheme not in ("http", "https") or not self.public.netloc):
+            raise ValueError(f"--public-url must start with http:// or https://, got {public_url}")
         if not 0 <= port <= 65535:
             raise ValueError(f"--port must be from 0 to 65535, got {port}")
         try:
-            super().__init__(("127.0.0.1", port), Handler)
+            super().__init__((address, port), Handler)
         except OSError as error:
             cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
             raise OSError(
@@ -35,8 +42,7 @@ class Server(ThreadingTCPServer):
                 "Choose another with --port, or any free one with --port 0"
             ) from None
         self.page, port = lab_page().encode(), self.server_address[1]
-        self.url = f"http://127.0.0.1:{port}/"
-        self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+        self.url = self.public.geturl() if public_url else f"http://127.0.0.1:{port}/"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -69,11 +75,16 @@ class Handler(BaseHTTPRequestHandler):
     def is_admitted(self, path: str) -> bool:
         """Another site's page can reach this port, even under its own host name."""
         host = self.headers.get("Host", "").lower()
-        if host not in self.server.hosts:
-            self.refuse(HTTPStatus.FORBIDDEN, f"the lab answers only at {self.server.url}")
-        elif self.headers.get("Origin", f"http://{host}") != f"http://{host}":
+        public, own_origin = self.server.public, f"http://{host}"
+        origins = [own_origin] if LOCAL.fullmatch(host) else []
+        if public.netloc and (origins or host == public.netloc.lower()):
+            origins.append(f"{public.scheme}://{public.netloc.lower()}")
+        if not origins:
+            cause = f"the lab answers only at {self.server.url}; behind a proxy, use --public-url"
+            self.refuse(HTTPStatus.FORBIDDEN, cause)
+        elif self.headers.get("Origin", origins[0]) not in origins:
             self.refuse(HTTPStatus.FORBIDDEN, "the lab answers only its own page")
-        elif self.path.partition("?")[0] != path:
+        elif self.path.partition("?")[0] not in (path, public.path.rstrip("/") + path):
             self.refuse(HTTPStatus.NOT_FOUND, f"the lab is at {self.server.url}")
         else:
             return True

@@ -15,6 +15,7 @@ from ..optim import SGD, Adagrad, Adam, Optimizer
 from ..support.tables import Array
 
 MOST_ROWS, MOST_LAYERS, WIDEST, MOST_ROUNDS, LONGEST_NOTE = 5000, 8, 32, 200, 400
+MOST_STEPS = 20  # of a lesson
 
 
 class Toy(NamedTuple):
@@ -89,9 +90,11 @@ RANGES: dict[str, tuple[float, float]] = {
     "rounds": (1, MOST_ROUNDS),
     "gamma": (0.001, 1000.0),
     "speed": (0, 10_000),
+    "stop": (0, 10_000_000),
 }
 IN_MID_RUN = {"optimizer", "rate", "batch", "decay"}
-ONLY_SHOWN = {"rival", "rounds", "gamma", "edges", "speed", "note"}
+ONLY_SHOWN = {"rival", "rounds", "gamma", "edges", "speed", "stop", "note", "steps"}
+PLACES = "play", "step", "reset", "output", "losses", "neurons"  # that a lesson can light up
 
 
 @dataclass(frozen=True)
@@ -118,11 +121,17 @@ class Settings:
     rounds: int = 10
     gamma: float = 3.0
     edges: str = "weights"
-    speed: int = 0  # epochs a second; 0 means as many as possible
+    stop: int = 0  # the epoch at which Play pauses; 0 means none
     note: str = ""
+    steps: str = ""  # of a lesson, one on each line
+    # Epochs a second, or 0 for the most. It comes last, so a link that lacks it has been cut short.
+    speed: int = 0
 
     @classmethod
     def read(cls, texts: dict[str, Any]) -> Settings:
+        is_ours = {"noise", "size", "held", "seed"} <= texts.keys() and "speed" not in texts
+        if is_ours and texts.get("data") in ("table", "points"):
+            raise ValueError("it was cut short, so some of its data is missing; ask for it again")
         found = {name: read_setting(name, text) for name, text in texts.items()}
         data = found.get("data", cls.data)
         usual = {"noise": TOYS[data].noise} if data in TOYS else {"held": 20 * (data == "table")}
@@ -163,7 +172,20 @@ def read_setting(name: str, text: Any) -> Any:
         return in_range(name, text, *RANGES[name])
     if name == "note" and len(text) > LONGEST_NOTE:
         raise ValueError(f"note: the limit is {LONGEST_NOTE} characters, got {len(text):,}")
+    if name == "steps":
+        check_steps(text)
     return text
+
+
+def check_steps(text: str) -> None:
+    lines = [line for line in text.split("\n") if line.strip()]
+    if len(lines) > MOST_STEPS or any(len(line) > 2 * LONGEST_NOTE for line in lines):
+        raise ValueError(f"steps: the limit is {MOST_STEPS}, of {2 * LONGEST_NOTE} characters each")
+    for number, line in enumerate(lines, 1):
+        if line.count("|") not in (1, 2):
+            raise ValueError(f"step {number}: expected “rate losses | what to do | what it means”")
+        for name in items(line.partition("|")[0]):
+            one_of(f"step {number}", name, [*PLACES, *NAMES])
 
 
 def items(text: str) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from ..engine import Value
 from ..viz import step_through
 from .pictures import Pictures
-from .problem import LabData
+from .problem import LabData, clicked
 from .rivals import Rivals
 from .run import Run
 from .settings import FEATURES, IN_MID_RUN, ONLY_SHOWN, Settings, in_range, one_of
@@ -18,14 +18,25 @@ from .settings import FEATURES, IN_MID_RUN, ONLY_SHOWN, Settings, in_range, one_
 LARGEST_WEIGHT = 1e6
 
 
+NO_POINTS = "Click in the plot to place at least one point of each class."
+
+
 class Tab:
-    def __init__(self, settings: Settings, keeps_loss: bool) -> None:
-        problem = LabData(settings)
+    def __init__(self, settings: Settings, keeps_loss: bool, before: Tab | None = None) -> None:
+        """`before` is the tab's last state, if the user has only changed some settings."""
+        self.placed = clicked(settings) if settings.data == "points" else None
+        self.lacks_points = self.placed is not None and len(set(self.placed.targets)) < 2
+        # Until there are two classes, the network is built for the usual points, and not shown.
+        problem = LabData(
+            replace(settings, points=Settings.points) if self.lacks_points else settings
+        )
+        is_other_kind = before is not None and before.run.problem.losses != problem.losses
         if keeps_loss:
             one_of("loss, for this data", settings.loss, problem.losses)
-        elif settings.loss not in problem.losses:
+        elif settings.loss not in problem.losses or is_other_kind:
             settings = replace(settings, loss=problem.losses[0])
-        self.settings, self.run = settings, Run(settings, problem)
+        self.settings = settings
+        self.run: Run = Run(settings, problem)
         self.pictures = Pictures(self.run)
         self.rivals = Rivals(self.pictures)
         self.weight = 0  # the number of the parameter that is being inspected
@@ -46,7 +57,20 @@ class Tab:
         self.run.change(self.settings, {self.weight: data})
 
     def frame(self) -> dict[str, Any]:
-        return self.pictures.frame(self.weight)
+        frame = self.pictures.frame(self.weight)
+        if self.lacks_points:
+            frame |= {"output": None, "marks": "", "losses": [], "curves": [], "hint": NO_POINTS}
+        return frame
+
+    def scenery(self) -> dict[str, Any]:
+        scenery = self.pictures.scenery()
+        if self.placed and self.lacks_points:
+            pairs = zip(self.placed.points, self.placed.targets, strict=True)
+            scenery["points"] = [[[*place, int(label > 0)] for place, label in pairs]]
+        return scenery
+
+    def rival(self, settings: Settings) -> dict[str, Any] | None:
+        return None if self.lacks_points else self.rivals.picture(settings)
 
     def step(self, place: list[float]) -> dict[str, str]:
         """The stepper for the point nearest this place in the picture, or for the worst point."""

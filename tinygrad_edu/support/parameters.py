@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import gc
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, ValuesView
 from contextvars import ContextVar
 from functools import partial
+from itertools import repeat
 from operator import attrgetter
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -49,7 +50,7 @@ def walk(
 def members(holder: Held) -> list[Held]:
     path, item, is_ordered = holder
     if has_parameters(item):
-        attributes = getattr(item, "__dict__", {}).items()
+        attributes = [*getattr(item, "__dict__", {}).items(), *slots_of(item)]
         return [Held(f"{path}{path and '.'}{key}", x, is_ordered) for key, x in attributes]
     pairs: Iterable[tuple[Any, Any]] = ()
     if isinstance(item, dict):
@@ -83,14 +84,35 @@ def hidden_in(item: Any) -> list[tuple[str, Any]]:
         return []
     if isinstance(item, FunctionType):
         cells = zip(item.__code__.co_freevars, item.__closure__ or (), strict=True)
-        return [(name, x) for name, cell in cells for x in gc.get_referents(cell)]
+        defaults = [("__defaults__", item.__defaults__), ("__kwdefaults__", item.__kwdefaults__)]
+        return [(name, x) for name, cell in cells for x in gc.get_referents(cell)] + defaults
     if isinstance(item, partial):
         return [("func", item.func), ("args", item.args), ("keywords", item.keywords)]
     if isinstance(item, MethodType):
         return [("__self__", item.__self__)]
-    slots = [name for kind in type(item).__mro__ for name in vars(kind).get("__slots__", ())]
-    found = [(name, getattr(item, name, None)) for name in slots if not name.startswith("__")]
-    return found + list(getattr(item, "__dict__", {}).items())
+    if hasattr(type(item), "step") and hasattr(type(item), "zero_grad"):
+        return []  # an optimizer, whose Values belong to some model
+    return [*slots_of(item), *getattr(item, "__dict__", {}).items()]
+
+
+def slots_of(item: Any) -> list[tuple[str, Any]]:
+    names = [name for kind in type(item).__mro__ for name in vars(kind).get("__slots__", ())]
+    return [(name, getattr(item, name, None)) for name in names if not name.startswith("__")]
+
+
+def attributes_of(module: Any) -> list[Any]:
+    """What a Module holds in its attributes. One that has `__slots__` keeps some elsewhere."""
+    kind, found = type(module), list(vars(module).values())
+    if IS_LOADING.get():
+        return found
+    if any(map(isinstance, vars(kind).values(), repeat(NumberLike))):
+        name = next(name for name, x in vars(kind).items() if isinstance(x, NumberLike))
+        if name not in getattr(kind, "__dataclass_fields__", ()):
+            raise ValueError(
+                f"{kind.__name__}.{name} is a Value on the class, so it would never be trained. "
+                "Make it in __init__, or keep a plain number"
+            )
+    return [*found, *(x for _, x in slots_of(module))] if hasattr(kind, "__slots__") else found
 
 
 def has_parameters(item: Any) -> bool:
@@ -121,10 +143,10 @@ def look_inside(item: Any, others: list[Any]) -> list[Any]:
         answer = run_with(ASKED, (*ASKED.get(), id(item)), lambda: list(item.parameters()))
         others.append(Listed([p for p in answer if isinstance(p, NumberLike)]))
         return others[-1].values  # type: ignore[no-any-return]
-    if isinstance(item, deque):
+    if isinstance(item, (deque, ValuesView)):
         return list(item)
-    if getattr(item, "dtype", None) == "object" and hasattr(item, "flat"):
-        return list(item.flat)
+    if hasattr(type(item), "dtype"):  # an array or a Series, which holds Values only as objects
+        return list(getattr(item, "flat", item)) if item.dtype == "object" else []
     others.append(item)
     return []
 
@@ -134,6 +156,7 @@ def checked_parameters(
 ) -> list[Any]:
     """Each Value once, without those that were computed from the others."""
     values, listed = dict.fromkeys(found), set[Any]()
+    holders = []
     for other in others:
         if isinstance(other, Listed):
             listed.update(other.values)
@@ -141,23 +164,25 @@ def checked_parameters(
             in_a_set = walk(other) if isinstance(other, (set, frozenset)) else ()
             values |= dict.fromkeys(x.item for x in in_a_set if isinstance(x.item, NumberLike))
         elif not isinstance(other, Sealed):
-            refuse_hidden(model, other, values, seen)
+            holders.append(other)
+    if holders:
+        refuse_hidden(model, holders, values, seen - set(map(id, holders)))
     if not any(map(attrgetter("inputs"), values)):
         return list(values)
     results = computed_from(filter(attrgetter("inputs"), values), values) - listed
     return [value for value in values if value not in results]
 
 
-def refuse_hidden(model: Any, holder: Any, parameters: Any, seen: set[int]) -> None:
-    inside = [x.item for x in walk_everything(holder, seen) if isinstance(x.item, NumberLike)]
+def refuse_hidden(model: Any, holders: list[Any], parameters: Any, seen: set[int]) -> None:
+    inside = [x.item for x in walk_everything(holders, seen) if isinstance(x.item, NumberLike)]
     hidden = {x for x in inside if x not in parameters and x.role != "constant"}
     if hidden := hidden - computed_from(hidden, {*parameters, *hidden}):
         paths = (x for x in walk_everything(model) if isinstance(x.item, NumberLike))
-        path = next(x.path for x in paths if x.item in hidden)
+        path = next((x.path for x in paths if x.item in hidden), "a Value")
         raise ValueError(
-            f"{path} is a weight in a {type(holder).__name__}, where parameters() does not look, "
-            "so it would never be trained. Keep it in an attribute, a list, a dict or a Module; "
-            "or write a parameters() of your own"
+            f"{path} is in a set, a function or a plain object, where parameters() does not look. "
+            "If it is a weight, keep it in an attribute, a list, a dict or a Module. If it is "
+            "data, keep a plain number. Or write a parameters() of your own"
         )
 
 

@@ -2,8 +2,8 @@
 
 Follow one small model through the files: `Layer(2, 3, "tanh")`, under `squared_error`.
 
-**May we?** One trace stands for every example only if the code is pure. `purity` finds that all of
-it is our own, so it is.
+**May we?** One trace stands for every example only if the code is pure. `purity` sees that this
+model uses only the library's own code, which is pure.
 
 **The trace.** `trace` calls the loss once. In the place of x[0], x[1] and the targets it passes
 `standins`, which can be added and multiplied but have no value. The engine records its graph as

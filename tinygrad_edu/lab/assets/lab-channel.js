@@ -15,7 +15,11 @@ function toServer() {
 
 function toWorker({ worker, sizes }) {
   if (location.protocol === "file:") {
-    return () => Promise.reject(new Outage("A browser cannot run the lab from a file. Upload this folder, or run “python -m http.server” in it."));
+    return () => Promise.reject(new Outage("A browser cannot run the lab from a file. Upload this folder, or run “tinygrad-edu lab --preview .” in it."));
+  }
+  if (origin === "null") {
+    const advice = `Open it in a tab of its own, at ${location.href.split("#")[0]}, or give the frame allow-same-origin.`;
+    return () => Promise.reject(new Outage(`The lab cannot start Python in a sandboxed frame. ${advice}`));
   }
   const python = new Worker(worker, { type: "module" });
   const megabytes = (bytes) => (bytes / 1e6).toFixed(1);

@@ -13,6 +13,8 @@ const place = (names = variables.keys()) => [...names].map((name) => `${name}=${
 function setExpression({ expression, at = "" }) {
   byId("expression").value = expression;
   variables.clear();
+  variableRows.clear();
+  byId("variables").replaceChildren();
   linkedPlace = at;
   differentiate();
 }
@@ -20,8 +22,9 @@ function setExpression({ expression, at = "" }) {
 const differentiate = coalesced(async () => {
   const [expression, isLinked] = [byId("expression").value, linkedPlace !== null];
   const at = linkedPlace ?? place();
-  linkedPlace = null;
   const reply = await ask("differentiate", { expression, at, isTall: narrow.matches });
+  if (linkedPlace !== (isLinked ? at : null)) return; // another link has been followed meanwhile
+  if (reply.variables || reply.error?.startsWith("expected NAME=")) linkedPlace = null;
   const mistake = reply.error ?? reply.mistake ?? "";
   byId("slip").textContent = mistake;
   byId("expression").ariaInvalid = Boolean(mistake);

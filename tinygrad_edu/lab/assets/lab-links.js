@@ -1,5 +1,6 @@
 // The address holds the settings, so a link is a lesson.
 const MOST_WRITES = 9; // of the address in three seconds; browsers refuse a flood, as from a drag
+const LONGEST_LINK = 2000; // that is safe to send
 let expressionNote = "";
 let recentWrites = 0;
 let isLinkStale = false;
@@ -8,20 +9,21 @@ let refusedFor = null; // a link that was refused stays on show, to be put right
 const note = () => (view === "train" ? (run.settings?.note ?? "") : expressionNote);
 
 function link() {
-  let held = { expression: byId("expression").value, at: place([...variableRows.keys()].filter((name) => variables.has(name))), note: note() };
+  let held = { expression: byId("expression").value, at: linkedPlace ?? place([...variableRows.keys()].filter((name) => variables.has(name))), note: note() };
   if (view === "train") {
     held = { ...run.settings };
     if (held.data !== "points") delete held.points;
     if (held.data !== "table") for (const name of ["table", "target"]) delete held[name];
   }
-  if (!held.note) delete held.note;
+  for (const name of ["note", "steps"]) if (!held[name]) delete held[name];
   return `${location.href.split("#")[0]}#${String(new URLSearchParams(held)).replaceAll("%2C", ",")}`;
 }
 
 function writeLink() {
   isLinkStale = recentWrites >= MOST_WRITES;
   if (isLinkStale || (view === "train" && (!run.settings || run.settings === refusedFor))) return;
-  history.replaceState(null, "", link());
+  // The run's settings stay with the tab's history, so that a reload on Differentiate keeps them.
+  history.replaceState({ settings: run.settings ?? history.state?.settings }, "", link());
   recentWrites += 1;
   setTimeout(() => {
     recentWrites -= 1;
@@ -38,6 +40,7 @@ function followLink(address) {
     return showView("differentiate");
   }
   inTurn(async () => {
+    Object.assign(lesson, { text: null, link: new URL(address).hash.slice(1) }); // back to its first step
     if (!(await start(given))) {
       const cause = run.mistake;
       await start(run.settings ?? {});
@@ -49,16 +52,10 @@ function followLink(address) {
   });
 }
 
-function showNote() {
-  byId("note").textContent = note();
-  const isThis = (hash) => hash && new URLSearchParams(hash).get("note") === note();
-  byId("lesson").value = Object.values(data.lessons).find(isThis) ?? "";
-}
-
 function setNote(text) {
   if (view === "train") return change({ note: text });
   expressionNote = text;
-  showNote();
+  showLesson();
   writeLink();
 }
 
@@ -73,22 +70,28 @@ async function offer(dialog, text) {
   box.scrollTop = 0;
 }
 
-byId("lesson").append(...Object.entries(data.lessons).map(([title, hash]) => new Option(title, hash)));
-byId("lesson").onchange = ({ target }) => {
-  if (target.value) location.hash = target.value;
-  else setNote("");
-};
+function showLink() {
+  const address = link();
+  byId("link-text").value = address;
+  const tooLong = `This link has ${counter.format(address.length)} characters. Mail and chat programs may cut one of over ${counter.format(LONGEST_LINK)}, so send it in a file, or put it on a web page.`;
+  byId("link-problem").textContent = run.mistake.startsWith("step") ? run.mistake : address.length > LONGEST_LINK ? tooLong : "";
+  return address;
+}
+
 byId("link-note").maxLength = data.limits.note;
-byId("link-note").oninput = ({ target }) => {
-  setNote(target.value);
+byId("link-note").oninput = byId("link-steps").oninput = ({ target }) => {
+  if (target.id === "link-note") setNote(target.value);
+  else change({ steps: target.value });
   inTurn(() => {
-    byId("link-text").value = link();
-    byId("link").querySelector(".copied").textContent = "Press Copy when the sentence is ready.";
+    lesson.link = new URL(showLink()).hash.slice(1);
+    byId("link").querySelector(".copied").textContent = "Press Copy when the words are ready.";
   });
 };
-byId("copy-again").onclick = () => inTurn(() => offer(byId("link"), link()));
+byId("copy-again").onclick = () => inTurn(() => offer(byId("link"), showLink()));
 byId("share").onclick = () => {
   byId("link-note").value = note();
+  byId("link-steps").value = run.settings?.steps ?? "";
+  for (const part of document.querySelectorAll(".for-train")) part.hidden = view !== "train";
   const hasTable = view === "train" && run.settings.data === "table";
   byId("link-holds").textContent = hasTable ? "The link holds your table's chosen columns." : "";
   byId("copy-again").click();

@@ -27,6 +27,7 @@ function listInputs(input) {
   const count = run.scenery.sizes[picked().depth - 1];
   byId("input").replaceChildren(...Array.from({ length: count + 1 }, (_, i) => new Option(i < count ? `w${i}` : "b", i)));
   byId("input").value = Math.min(input, count);
+  Object.assign(byId("weight"), { value: "" }).dataset.isFilled = "";
 }
 
 const inspect = coalesced(async () => take(await ask("inspect", { weight: weightNumber() })));
@@ -82,8 +83,16 @@ function describeInsides() {
     : [tinted("span", "━ w > 0", colours[1]), tinted("span", "━ w < 0", colours[0])];
   refill(byId("edge-key"), ...edges, tinted("span", "▮ mean |∂L/∂w| in a batch, log scale", grad),
     element("span", "", isCut ? `${data.mostNeurons} of each layer are drawn` : ""));
-  if (!byId("weight").dataset.isTyping) byId("weight").value = frame.weight.data;
-  refill(byId("weight-grad"), `grad ${frame.weight.grad}`);
+  showWeight(frame.weight);
+}
+
+// While the box has the keyboard, training must not write over it. It never shows another weight.
+function showWeight({ number, data: text, grad }) {
+  const box = byId("weight");
+  const isPicked = number === weightNumber();
+  if (!isPicked) inspect();
+  else if (document.activeElement !== box || !box.dataset.isFilled) Object.assign(box, { value: text }).dataset.isFilled = "yes";
+  refill(byId("weight-grad"), isPicked ? `grad ${grad}` : "");
 }
 
 function distanceToEdge({ ends: [[x0, y0], [x1, y1]] }, x, y) {
@@ -108,15 +117,10 @@ byId("network").onclick = ({ offsetX, offsetY }) => {
   redraw();
 };
 byId("neuron").onchange = byId("input").onchange = () => pick(picked(), picked().input);
-// While the weight has the keyboard, training must not write over it.
-byId("weight").onfocus = byId("weight").oninput = ({ target }) => { target.dataset.isTyping = "yes"; };
-byId("weight").onblur = ({ target }) => { delete target.dataset.isTyping; };
+byId("weight").oninput = ({ target }) => { target.dataset.isFilled = "yes"; };
+byId("weight").onblur = () => inTurn(redraw);
 byId("weight").onchange = ({ target }) => {
   const details = { weight: weightNumber(), data: target.value };
   say("");
-  inTurn(async () => {
-    await take(await ask("edit", details));
-    delete target.dataset.isTyping;
-    redraw();
-  });
+  inTurn(async () => take(await ask("edit", details)));
 };

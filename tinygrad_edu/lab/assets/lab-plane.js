@@ -15,14 +15,14 @@ function drawOutputs() {
   const { scenery, frame, rival } = run;
   const chosen = Number(byId("enlarged").value);
   const map = chosen >= 0 && frame.maps && neuronMaps(frame)[chosen];
-  plane = drawOutput(byId("output"), scenery, frame.output, { map });
+  plane = drawOutput(byId("output"), scenery, frame.output, { map, boundary: frame.boundary, isBlank: Boolean(frame.hint) });
   if (byId("output").matches(":focus-visible")) {
     const [[x, y], reach] = [cursorPlace(), plane.em];
     stroke(plane.pen, [[x - reach, y], [x + reach, y]], themed("--ink"), 2);
     stroke(plane.pen, [[x, y - reach], [x, y + reach]], themed("--ink"), 2);
   }
-  if (rival?.output) drawOutput(byId("rival-output"), scenery, rival.output, { sizes: rival.sizes });
-  else if (rival) blank(byId("rival-output"));
+  if (rival?.output) drawOutput(byId("rival-output"), scenery, rival.output, { sizes: rival.sizes, boundary: rival.boundary });
+  else blank(byId("rival-output"));
 }
 
 const cursorPlace = () => cursor.map((share, axis) => plane.box[axis] + share * plane.box[axis + 2]);
@@ -32,7 +32,7 @@ function clickAt(x, y, reach) {
   if (shares.some((share) => share < 0 || share > 1)) return;
   const closest = (points) => nearest(points, ([a, b]) => Math.hypot(plane.x(a) - x, plane.y(b) - y));
   const tool = run.settings.data === "points" ? byId("tool").value : "step";
-  const clicked = current().points.split(/\s+/);
+  const clicked = current().points.split(/\s+/).filter(Boolean);
   if (tool === "step") {
     const points = run.scenery.points.flat();
     const { index, distance } = closest(points);

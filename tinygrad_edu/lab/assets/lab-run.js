@@ -29,7 +29,7 @@ function say(mistake) {
 }
 
 function showStatus() {
-  refill(byId("status"), run.mistake || (run.frame?.warning ?? ""));
+  refill(byId("status"), run.mistake || (run.frame?.hint ?? run.frame?.warning ?? ""));
 }
 
 const sendChanges = coalesced(async () => {
@@ -44,7 +44,7 @@ const sendChanges = coalesced(async () => {
 
 // A setting that is given as undefined gets its usual value.
 function change(settings) {
-  Object.assign(wanted, settings);
+  Object.assign(wanted, outdatesLesson(settings) ? { note: "", steps: "" } : {}, settings);
   sendChanges();
 }
 
@@ -62,6 +62,14 @@ async function train(epochs) {
   return (await take(reply)) && !run.frame.hasDiverged ? run.frame.epoch - before : NaN;
 }
 
+// Pauses on reaching the epoch to stop at. From there, Play goes on past it.
+async function trainToStop(epochs) {
+  const left = Number(run.settings.stop) - run.frame.epoch;
+  const done = await train(left > 0 ? Math.min(epochs, left) : epochs);
+  if (left > 0 && done === left) pause();
+  return done;
+}
+
 async function play() {
   const thisPress = (playing = {});
   byId("play").textContent = "Pause";
@@ -71,7 +79,7 @@ async function play() {
     owed = speed ? Math.min(owed + (speed * (now - last)) / 1000, 1 + speed / 10) : 1e6;
     last = now;
     if (owed < 1 || document.hidden) await new Promise(requestAnimationFrame);
-    else await inTurn(async () => { if (playing === thisPress) owed -= await train(Math.floor(owed)); });
+    else await inTurn(async () => { if (playing === thisPress) owed -= await trainToStop(Math.floor(owed)); });
     if (Number.isNaN(owed)) pause();
   }
 }

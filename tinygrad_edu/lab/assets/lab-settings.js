@@ -16,15 +16,25 @@ function toggles(name, press) {
 for (const control of controls) {
   if (control.dataset.menu) control.append(...control.dataset.menu.split(" ").map((value) => numberOption(control, value)));
   else if (control.options) control.append(...optionsOf(data.choices[control.name]));
-  control[control.type === "range" ? "oninput" : "onchange"] = () => (control.name === "data" ? chooseData(control.value) : change({ [control.name]: control.value }));
+  control[control.type === "range" ? "oninput" : "onchange"] = () => (control.name === "data" ? chooseData(control.value) : change({ [control.name]: control.name === "stop" ? control.value || "0" : control.value }));
 }
 document.querySelector("[name=rounds]").max = data.limits.rounds;
 byId("settings").onsubmit = (event) => event.preventDefault();
 toggles("edges", (edges) => change({ edges }));
 toggles("features", (name) => {
-  const chosen = listOf(current().features);
-  change({ features: (chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name]).join() });
+  const isOffered = (each) => run.scenery.offered.features.includes(each);
+  const given = listOf(current().features);
+  const chosen = given.some(isOffered) ? given : [...given, "x"]; // as Python takes it
+  const next = chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name];
+  if (next.some(isOffered)) change({ features: next.join() });
+  else say("The network needs at least one input.");
 });
+byId("clear").onclick = () => change({ points: "" });
+byId("show-settings").onclick = ({ target }) => {
+  target.ariaPressed = target.ariaPressed !== "true";
+  document.querySelector("#settings .lit")?.scrollIntoView({ block: "nearest" });
+  (document.querySelector(".panel.lit, #losses.lit") ?? byId("outputs").firstElementChild).scrollIntoView({ block: "start" });
+};
 byId("fewer").onclick = () => change({ layers: listOf(current().layers).slice(0, -1).join() });
 byId("more").onclick = () => {
   const widths = listOf(current().layers);
@@ -48,7 +58,7 @@ function showSettings() {
   for (const control of controls) {
     const value = settings[control.name];
     if (control.options && ![...control.options].some((option) => option.value === value)) control.add(numberOption(control, value));
-    control.value = value;
+    control.value = control.name === "stop" && value === "0" ? "" : value;
   }
   for (const option of document.querySelector("[name=loss]").options) option.disabled = !scenery.offered.loss.includes(option.value);
   for (const button of byId("edges").children) button.ariaPressed = button.value === settings.edges;
@@ -64,7 +74,7 @@ function showSettings() {
   byId("rival").hidden = settings.rival === "none";
   byId("train").classList.toggle("paired", settings.rival !== "none");
   showWidths(listOf(settings.layers));
-  showNote();
+  showLesson();
 }
 
 function showWidths(widths) {

@@ -8,10 +8,10 @@ function showView(name) {
   for (const button of byId("views").children) button.ariaPressed = button.dataset.view === name;
   if (name !== "train") pause();
   inTurn(async () => {
-    if (view === "train" && !run.settings) await start({});
+    if (view === "train" && !run.settings && !(await start(history.state?.settings ?? {}))) await start({});
     for (const id of ["train", "differentiate"]) byId(id).hidden = id !== view;
     byId("copy-script").hidden = view !== "train";
-    showNote();
+    showLesson();
     writeLink();
   });
 }
@@ -25,16 +25,17 @@ function redraw() {
     if (!run.frame || byId("train").hidden) return;
     usePalette();
     const { epoch, losses, curves, warning } = run.frame;
-    const colour = colours[2];
+    const [colour, heldOutColour] = [colours[2], colours[4]];
     refill(byId("epoch"), counter.format(epoch));
     refill(byId("loss-key"), ...losses.map((loss, i) => element("span", "",
-      tinted("b", i ? "╍ " : "━ ", colour), i ? "held out " : "training ", element("b", "loss", loss))));
+      tinted("b", i ? "╍ " : "━ ", i ? heldOutColour : colour), i ? "held out " : "training ", element("b", "loss", loss))));
     showStatus();
     describeInsides();
     describeOutputs(); // all text comes first, so that the page is laid out once
     drawInsides();
     drawOutputs();
-    drawCurves(byId("curves"), [{ curves, colour, warning }], Math.max(epoch, 5));
+    const shown = { curves, colour, heldOutColour, warning, guess: run.scenery.guess };
+    drawCurves(byId("curves"), [shown], Math.max(epoch, Number(run.settings.stop), 5), { mayUseLog: false });
   });
 }
 

@@ -21,7 +21,9 @@ ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps global state, and aborts if t
 
 def render(source: str, format: str) -> bytes:
     if sys.platform == "emscripten":
-        return import_module("browser_graphviz").render(source, format).encode()  # the lab's export
+        # In the lab's export Graphviz has no fonts. It knows Helvetica's widths, by that very name.
+        source = source.replace('"Helvetica,Arial,sans-serif"', "Helvetica")
+        return str(import_module("browser_graphviz").render(source, format)).encode()
     if format == "png":
         source = source.replace("{", "{\n\tgraph [dpi=144]", 1)
     if program := shutil.which("dot"):

@@ -17,6 +17,7 @@ from ...support.tables import Array, data_in
 from ..diagrams.network import MOST_NEURONS
 from ..plots.fields import Field, centred, votes
 from ..style import BLUE, SERIES, number, printable
+from .boundary import boundary_segments
 
 DATA_POINTS = 1000
 PLANE, LINE, MAP = 72, 160, 24  # samples along each axis
@@ -53,7 +54,9 @@ class Camera:
         low, high = float(region.y.min()), float(region.y.max())
         ranges = np.column_stack([region.low, region.high]).tolist()
         if self.kind == "curve":
-            middle, reach = (low + high) / 2, HEADROOM * ((high - low) / 2 or 1)
+            heights = np.concatenate([region.y, *(part.y for part in data if part)])
+            middle = float(heights.min() + heights.max()) / 2
+            reach = HEADROOM * (float(np.ptp(heights)) / 2 or 1)
             ranges.append([middle - reach, middle + reach])
         elif not self.is_plane:
             ranges.append([-0.5, self.probe.shape[1] - 0.5])
@@ -81,6 +84,20 @@ class Camera:
         table = np.column_stack([X, shade] if self.is_plane else [X, data.y, shade])
         kept = table[shown_rows(len(table))]
         return [[float(f"{x:.9g}") for x in point] for point in kept.tolist()]
+
+    def view(self, found: Array) -> dict[str, Any]:
+        """The `output` for scores on the region's grid and, between classes, the `boundary`."""
+        if self.kind != "classes" or not self.is_plane:
+            return {"output": self.output(found)}
+        scores = found
+        if found.ndim == 1:
+            heights = found if hasattr(self.model, "classes_") else centred(found, self.region.y)
+            scores = np.column_stack([-heights, heights])
+        places = (boundary_segments(scores) * 65535).round().astype("<u2")
+        return {
+            "output": self.output(found),
+            "boundary": base64.b64encode(places.tobytes()).decode(),
+        }
 
     def output(self, found: Array) -> Any:
         """The picture for scores on the region's grid."""
@@ -135,10 +152,10 @@ def thinned(points: Iterable[tuple[int, float]]) -> Curve:
     return sorted(kept)
 
 
-def blow_up(first: float, later: Sequence[float]) -> str:
-    """A warning, if the loss rose far above where it began."""
+def blow_up(first: float, later: Sequence[float], guess: float) -> str:
+    """A warning, if the loss rose far above where it began, and above the loss of guessing."""
     highest = max(later, key=lambda loss: (math.isnan(loss), loss))
-    is_high = highest > 10 * abs(first)
+    is_high = highest > max(10 * abs(first), guess)
     return f"It blew up: the loss rose from {first:.2g} to {highest:.2g}." if is_high else ""
 
 

@@ -21,6 +21,7 @@ from ...vectorize.purity import examine
 from ..plots.fields import Field, scores
 from ..style import counted, number, printable
 from .frames import FOR_CANVAS, MAP, Camera, blow_up, insides, responses, shown, thinned
+from .guessing import loss_of_guessing
 from .page import Page, build_page
 
 WORK = 40_000  # that a model on the scalar engine gets for one picture
@@ -55,22 +56,22 @@ def record(
     users_callback, has_diverged = options.pop("callback", None), False
 
     def keep(epoch: int, history: History) -> Any:
-        if has_frame(epoch + 1) or options.get("patience"):
+        if has_frame(epoch + 1):
             weights[epoch + 1] = data_in(parameters)
-            if not has_frame(epoch):
-                weights.pop(epoch, None)
         return users_callback and users_callback(epoch, history)
 
     try:
         history = fit(model, X, y, epochs=check_count("epochs", epochs), callback=keep, **options)
     except DivergenceError as error:
         history, has_diverged = error.history, True
-    if history.best_epoch is None:  # otherwise the model has gone back to its best
-        weights[len(history.loss) + has_diverged] = data_in(parameters)
+    last = len(history.loss) + has_diverged
+    weights[last] = data_in(parameters)  # with `patience`, the best ones, which the model keeps
 
     held_out = options.get("validation")
-    camera = Camera(model, region, scores(model, region.grid(1, model)))
-    scenery = camera.scenery(region, Field.around(*held_out, 1, 2) if held_out else None)
+    validation = Field.around(*held_out, 1, 2) if held_out else None
+    frame_region = region.holding(validation) if validation else region
+    camera = Camera(model, frame_region, scores(model, region.grid(1, model)))
+    scenery = camera.scenery(region, validation)
     evaluator = ModelEvaluator(model, options["loss"])
     task = Outputs("losses", loss_of(model, options["loss"]))
     parts = [examples_for(model, *data) for data in filter(None, [(X, y), held_out])]
@@ -82,6 +83,8 @@ def record(
             losses.append([mean_loss(evaluator, task, part) for part in parts])
             evaluator.hand_over()
             text = ", validation ".join(map(number, losses[-1]))
+            if epoch == last and history.best_epoch is not None:
+                text += ", at the best weights, which the model keeps"
             frames.append({"epoch": epoch, "loss": text, **frame(camera)})
 
     as_a_trial(take_frames, model, options["loss"])
@@ -89,7 +92,9 @@ def record(
         [first, *rest]
         for first, rest in zip(losses[0], [history.loss, history.val_loss], strict=False)
     ]
-    warning = blow_up(curves[0][0], [*curves[0], *(found[0] for found in losses)])
+    guess = loss_of_guessing(options["loss"], region.y)
+    every_loss = [*curves[0], *(found[0] for found in losses)]
+    warning = blow_up(curves[0][0], every_loss, float(region.y.var()) if guess is None else guess)
     if has_diverged:
         warning = f"It diverged after {counted(len(history.loss), 'epoch')}."
     layers = layers_of(model)
@@ -99,6 +104,7 @@ def record(
         "sizes": [region.X.shape[1], *map(len, layers)] if layers else [],
         "curves": [thinned(enumerate(curve)) for curve in curves],
         "warning": warning,
+        "guess": guess,
     }
     return Recording(name, history, pictures, warning)
 
@@ -116,7 +122,7 @@ def frame(camera: Camera) -> dict[str, Any]:
 
     with ignoring_flags():
         try:
-            pictures = {"output": camera.output(region.sample(model, camera.steps, WORK))}
+            pictures = camera.view(region.sample(model, camera.steps, WORK))
             if layers:
                 function = partial(predict, maps if examine(model).reason else pure(maps))
                 pictures |= insides(layers, region.sample(model, MAP, WORK, function))

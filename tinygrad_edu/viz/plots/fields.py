@@ -42,6 +42,12 @@ class Field(NamedTuple):
         margin[margin == 0] = 1.0
         return cls(X, y, X.min(axis=0) - margin, X.max(axis=0) + margin, table.shape[1:], columns)
 
+    def holding(self, other: Field) -> Field:
+        """The same data, in a region that has room for the other's too."""
+        order = positions(other.columns, self.columns, "validation X") or slice(None)
+        low, high = np.minimum(self.low, other.low[order]), np.maximum(self.high, other.high[order])
+        return self._replace(low=low, high=high)
+
     def grid(self, steps: int, model: Any) -> Array:
         """Evenly spaced points, in rows from the bottom left, as the model takes them."""
         axes = np.meshgrid(*np.linspace(self.low, self.high, steps).T)

@@ -7,13 +7,13 @@ function keyOf(scenery, heldOut) {
     heights: scenery.heights.map((height, k) => [`● ${scenery.target} = ${height}`, colours[k]]),
     curve: [["● data", colours[0]], ["━ model", colours[1]]],
   }[scenery.kind];
-  const shading = scenery.kind === "curve" ? [] : [element("span", "", "shading: model")];
+  const shading = scenery.kind === "curve" ? [] : [element("span", "", scenery.kind === "classes" && scenery.isPlane ? "━ boundary" : "shading: model")];
   const held = scenery.points[1] ? [element("span", "", `○ ${heldOut}`)] : [];
   return [...entries.map((entry) => tinted("span", ...entry)), ...held, ...shading];
 }
 
 // With a `map`, it shows that neuron in place of the output. `sizes` scale the training points.
-function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
+function drawOutput(canvas, scenery, output, { map, sizes, boundary, isBlank } = {}) {
   const isByClass = scenery.kind === "classes" && !scenery.isPlane;
   const upTicks = map && !scenery.isPlane ? [] : isByClass ? scenery.classes.map((name, k) => [k, name]) : undefined;
   const names = [scenery.axes[0], upTicks?.length === 0 ? "" : scenery.axes[1]];
@@ -34,6 +34,8 @@ function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
     pen.globalAlpha = 1;
   }
   pen.drawImage(pointLayer(canvas, scenery, sizes, drawn), 0, 0, canvas.clientWidth, canvas.clientHeight);
+  if (output && boundary) drawBoundary(drawn, boundary);
+  if (isBlank) return drawn;
   if (!output) say("The model's numbers overflow");
   else if (scenery.kind === "curve") {
     stroke(pen, output.map((height, i) => [box[0] + (box[2] * i) / (output.length - 1), y(height)]), colours[1], 3);
@@ -42,6 +44,16 @@ function drawOutput(canvas, scenery, output, { map, sizes } = {}) {
     if (above || below) say(`The model leaves the chart ${above ? "↑" : ""}${below ? "↓" : ""}`);
   }
   return drawn;
+}
+
+// Four 16-bit shares of the chart for each short line.
+function drawBoundary({ pen, box: [left, top, width, height] }, boundary) {
+  const shares = new Uint16Array(bytesOf(boundary).buffer);
+  pen.beginPath();
+  for (let i = 0; i < shares.length; i += 2) {
+    pen[i % 4 ? "lineTo" : "moveTo"](left + (width * shares[i]) / 65535, top + height * (1 - shares[i + 1] / 65535));
+  }
+  Object.assign(pen, { strokeStyle: themed("--ink"), lineWidth: 2, lineCap: "round" }).stroke();
 }
 
 // The points stay still while the model moves, and drawing them takes longer than all the rest.

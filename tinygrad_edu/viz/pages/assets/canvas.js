@@ -49,10 +49,11 @@ function paint(pen, cells, shadeOf, across, ...box) {
   pen.drawImage(small, ...box);
 }
 
+// The sign in front takes the colour. The words keep the page's own, which is easier to read.
 function tinted(tag, text, colour) {
-  const made = element(tag, "", text);
-  made.style.color = colour;
-  return made;
+  const sign = element("bdi", "", text[0]);
+  sign.style.color = colour;
+  return element(tag, "", sign, text.slice(1));
 }
 
 // The index of the item whose place is nearest, and how far that is.
@@ -84,7 +85,7 @@ function shortened(pen, text, room) {
 }
 
 // Draws the axes. Returns the box inside them, and the place of each number in it.
-function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross = 0 }) {
+function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross = 0, mark }) {
   const { pen, width, height, em } = blank(canvas);
   const widthOf = (text) => pen.measureText(text).width;
   const ups = (upTicks ?? ticks(ranges[1], Math.max(4.5, height / (4.5 * em))).map((value) => [value, label(value)]))
@@ -92,7 +93,7 @@ function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross =
   const upWidth = Math.max(...ups.map(([, text]) => widthOf(text)), 0);
   const isNameBelow = widthOf(names[0]) > 3.5 * em || (isSquare && height > width);
   const longest = Math.max(...ticks(ranges[0], 5, leastAcross).map((value) => widthOf(label(value))), 0);
-  const overhang = Math.max(1.4 * em, longest / 2 + 0.6 * em); // of the last tick's label
+  const overhang = Math.max(mark ? 1.8 * em : 1.4 * em, longest / 2 + 0.6 * em); // of the last tick's label
   let left = upWidth + (names[1] ? 1.8 : 0.6) * em;
   const room = [width - left - overhang - 2 - (isNameBelow ? 0 : widthOf(names[0])), height - (isNameBelow ? 3.3 : 2) * em];
   const [wide, tall] = isSquare ? [Math.min(room[0], 1.35 * room[1]), Math.min(room[1], 1.1 * room[0])] : room;
@@ -102,6 +103,7 @@ function chart(canvas, { ranges, names, upTicks, isSquare = false, leastAcross =
   const y = (value) => top + tall - (tall * (value - ranges[1][0])) / (ranges[1][1] - ranges[1][0]);
   const line = top + tall + 0.8 * em;
   for (const [value, text] of ups) write(pen, text, left - 5, y(value), "right");
+  if (mark) write(pen, mark[1], left + wide + 3, y(mark[0]), "left"); // a height, named at the right
   const count = Math.min(Math.max(4.5, wide / (5 * em)), wide / (longest + em / 2));
   for (const value of ticks(ranges[0], count, leastAcross)) write(pen, label(value), x(value), line);
   if (isNameBelow) write(pen, shortened(pen, names[0], wide), left + wide / 2, line + 1.3 * em);

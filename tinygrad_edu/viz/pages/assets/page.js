@@ -35,14 +35,28 @@ if (window.frameElement) {
   }).observe(document.body);
 }
 
+// Reads it, or sets it. A sandboxed frame or a private window may have no storage.
+function remembered(name, value) {
+  try {
+    return value ? localStorage.setItem(name, value) : localStorage.getItem(name);
+  } catch (error) {
+    if (error instanceof DOMException) return null;
+    throw error;
+  }
+}
+
 function setUpTheme(redraw = () => {}) {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const classes = document.documentElement.classList;
   const given = window.frameElement?.dataset.theme; // by a page of ours that holds this one
-  classes.toggle("dark", given ? given === "dark" : system.matches);
+  const chosen = given ?? remembered("tinygrad_edu theme");
+  classes.toggle("dark", chosen ? chosen === "dark" : system.matches);
   if (given) return byId("theme").remove();
   system.addEventListener("change", () => { classes.toggle("dark", system.matches); redraw(); });
-  byId("theme")?.addEventListener("click", () => { classes.toggle("dark"); redraw(); });
+  byId("theme")?.addEventListener("click", () => {
+    remembered("tinygrad_edu theme", classes.toggle("dark") ? "dark" : "light");
+    redraw();
+  });
 }
 
 // The buttons, slider and keys. `intercept` may use up a press of Next.

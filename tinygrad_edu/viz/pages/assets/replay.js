@@ -20,7 +20,7 @@ for (const run of runs) {
   const heading = element("header", "", element("h2", "", run.name), run.choice);
   const notes = element("div", "", run.status, element("p", "warning", run.warning), run.key);
   byId("runs").append(element("section", "card run", heading, notes, element("div", "pictures", run.output, run.network)));
-  run.legend = byId("key").appendChild(element("b", "", `━ ${run.name}`));
+  run.legend = byId("key").appendChild(element("b", ""));
 }
 byId("key").append(`The loss at the start, then each epoch's mean${runs.some((run) => run.curves[1]) ? "; dashed: validation" : ""}`);
 byId("help").hidden = !runs.some((run) => run.sizes.length);
@@ -29,7 +29,8 @@ function show(at) {
   byId("position").textContent = `epoch ${epochs[at]} / ${epochs.at(-1)}`;
   usePalette();
   for (const [i, run] of runs.entries()) {
-    run.legend.style.color = run.colour = colours[(i + 2) % colours.length]; // the first two stand for classes
+    run.colour = colours[(i + 2) % colours.length]; // the first two stand for classes
+    run.legend.replaceChildren(tinted("span", `━ ${run.name}`, run.colour));
     run.frame = run.frames.findLast((each) => each.epoch <= epochs[at]);
     const when = run.frame.epoch < epochs[at] ? ` (ended at ${run.frame.epoch})` : run.frame.epoch ? "" : " before training";
     run.status.textContent = `loss ${run.frame.loss}${when}`;
@@ -47,7 +48,7 @@ function keyFor(run) {
 }
 
 function drawRun(run, frame, chosen) {
-  drawOutput(run.output, run, frame.output, { map: frame.maps && neuronMaps(frame)[chosen] });
+  drawOutput(run.output, run, frame.output, { map: frame.maps && neuronMaps(frame)[chosen], boundary: frame.boundary });
   if (!run.sizes.length) return;
   run.layout = layOutNetwork(run.network, run.sizes);
   if (!frame.maps) return;

@@ -56,7 +56,10 @@ function makeInspector({ sheets, inputs }) {
       sheet = each;
       byId("sheet").textContent = sheet.name;
       byId("row").replaceChildren(...options(sheet.rows.map((row) => row.name)));
-      if (!byId("inspector").open) byId("inspector").showModal();
+      if (!byId("inspector").open) {
+        byId("inspector").showModal();
+        if (isFramed) byId("inspector").scrollIntoView({ block: "nearest" }); // a tall frame's middle may be off screen
+      }
       showRow(Math.max(0, index), index < 0 ? -1 : columnIn(sheet.rows[index]), useIndex);
       return true;
     }

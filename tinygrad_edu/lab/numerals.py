@@ -1,0 +1,36 @@
+"""Numbers as people write them in tables: 1,234.5 or 1.234,5 or $409,000 or 85%."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+MARKS = {".": "point", ",": "comma"}
+# For each decimal mark, a number written with it. The other mark, or a space, may part thousands.
+WRITTEN_WITH = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+CURRENCY = r"[A-Z]{0,2}[$¢£¤¥\u20a0-\u20c0]|[A-Z]{3}(?= )|(?<= )[A-Z]{3}"
+UNIT = re.compile(rf"(?:^|(?<=^[+-]))(?:{CURRENCY}) ?| ?(?:{CURRENCY}|[%‰])$")
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """The cell without a currency or a percent sign, and that unit."""
+    cell = cell.replace("−", "-")
+    unit = UNIT.search(cell)
+    return (cell[: unit.start()] + cell[unit.end() :], unit[0].strip()) if unit else (cell, "")
+
+
+@lru_cache(maxsize=65536)  # the dialog reads the table again after each choice
+def readings(cell: str) -> dict[str, float]:
+    """The cell as a number, under each decimal mark that makes it one. 85% is 85."""
+    bare, _ = split_unit(cell)
+    return {
+        mark: float(re.sub(rf"[^\deE+\-{mark}]", "", bare).replace(",", "."))
+        for mark, pattern in WRITTEN_WITH.items()
+        if pattern.fullmatch(bare)
+    }

@@ -149,6 +149,8 @@ def houses(price, header="area;rooms;price", last=""):
         (houses("{}.000 €"), ["It is 409000"], 1000),
         (houses("EUR {}"), [], 1),
         (houses("{}%"), [], 1),
+        (houses("{} cm").replace(";", ","), [], 1),
+        (houses("CHF {}'000.–"), [], 1000),
         (houses("{}").replace(";", "\t").replace("2267", "2.267"), ["It is 2267"], 1),
         (houses("{}", last="7727;13;2483"), ["Leave line 7 out"], 1),
         (houses("{}", last="Σ;;2483\nØ;2,6;496,6"), ["Leave line 8 out", "Leave line 7 out"], 1),
@@ -161,6 +163,34 @@ def houses(price, header="area;rooms;price", last=""):
 def test_ordinary_tables_give_the_right_numbers_or_ask(ask, text, labels, scale):
     header, *rows = answering(ask, text, *labels)["table"].splitlines()
     assert rows == [f"{a}\t{b}\t{c * scale}" for a, b, c in HOUSES] and "column" not in header
+
+
+GROUPS = "g,qty,cost\na,1,5\nb,4,7\nc,3,9\n{}d,2,4\ne,6,11\nf,5,8\n{}"
+COUNTRIES = "".join(f"c{i},{i * i + 3},{40 - 3 * i}\n" for i in range(10))
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        (GROUPS.format("Subtotal,8,21\n", "Subtotal,13,23\nAll,21,44\n"), [5, 9, 10]),
+        (GROUPS.format("", "").replace("cost\n", "cost\nTotal,21,44\n"), [2]),
+        (f"name,area,people\n{COUNTRIES}World,900,700\n", [12]),
+    ],
+)
+def test_totals_are_asked_about_wherever_they_stand(ask, text, lines):
+    choices = {"chosen": [1, 2], "target": "numbers"}
+    while "doubt" in (answer := ask("read_table", text=text, **choices)):
+        choices |= answer["answers"][0][1]
+    assert sorted(choices["left_out"]) == lines and "table" in answer
+
+
+def test_a_first_column_of_labels_and_commas_inside_numbers_are_not_passed_over(ask):
+    text = "label,f1,f2\n" + "".join(f"{i % 2},{i / 7},{i * i / 9}\n" for i in range(1, 9))
+    assert "2 classes" in answering(ask, text, "Predict label")["summary"]
+    split = "size,price\n" + "".join(f"{900 + i},$2{i}0,1{i}0\n" for i in range(9))
+    assert "line 1 has 2 cell(s)" in ask("read_table", text=split)["mistake"]
+    amounts = "a;b\n3;($14.50)\n9;$2,50,000\n4;$7\n"
+    assert "from -14.5 to 250000" in ask("read_table", text=amounts)["summary"]
 
 
 def test_a_name_may_be_a_label_and_a_bad_cell_elsewhere_does_no_harm(ask):

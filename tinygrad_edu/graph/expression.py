@@ -161,6 +161,7 @@ def evaluate(node: ast.expr, variables: dict[str, Value], depth: int = 0) -> Val
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=keywords):
             if name not in FUNCTIONS:
                 product = f"For a product, write {name}*(...). " if len(name) < 3 else ""
+                product = "The natural logarithm is log. " if name == "ln" else product
                 raise ValueError(
                     f"unknown function {name}. {product}The functions are {', '.join(FUNCTIONS)}"
                 )

@@ -104,7 +104,7 @@ class Sheet:
         for row in [self.header, *self.rows] if self.header else self.rows:
             if len(row.cells) < least or row.reach > self.width:
                 may_be_split = self.delimiter == "," and (row is self.header or row.reach > least)
-                hint = "; with decimal commas, use semicolons" if may_be_split else ""
+                hint = "; if numbers have commas in them, use semicolons" if may_be_split else ""
                 count = f"line {row.line} has {row.reach} cell(s)"
                 return row.line, f"{count}, but most lines have {least}{hint}"
         return None
@@ -156,10 +156,15 @@ def delimiter_of(text: str) -> str:
         cells = [cell for row in sample(delimiter) if row.filled > 1 for cell in row.cells]
         return sum(bool(readings(cell)) for cell in cells) / (len(cells) or 1)
 
+    def fits_first_line(delimiter: str) -> bool:
+        first = next(rows_of(text[:100_000], delimiter, strict=False), None)
+        return first is not None and first.reach == usual([x.reach for x in sample(delimiter)])
+
     for delimiter in "\t;|":
         if (rows := sample(delimiter)) and usual([row.filled for row in rows]) > 1:
             return delimiter
-    return max(", ", key=share_of_numbers)  # either may also stand inside a cell
+    # Either of these may also stand inside a cell.
+    return max(", ", key=lambda x: (share_of_numbers(x), fits_first_line(x)))
 
 
 def has_numbers(rows: list[TextRow], i: int) -> bool:

@@ -6,21 +6,25 @@ import re
 from functools import lru_cache
 
 MARKS = {".": "point", ",": "comma"}
-# For each decimal mark, a number written with it. The other mark, or a space, may part thousands.
+# For each decimal mark, a number written with it. The other mark, or a space, may part thousands,
+# and in India hundreds of thousands too.
 WRITTEN_WITH = {
     mark: re.compile(
-        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}]\d\d)*(?:[{other} '’]\d{{3}})+|\d+)"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+)"
         r"(?:[eE][+-]?\d+)?"
     )
     for mark, other in (".,", ",.")
 }
 CURRENCY = r"[A-Z]{0,2}[$¢£¤¥\u20a0-\u20c0]|[A-Z]{3}(?= )|(?<= )[A-Z]{3}"
-UNIT = re.compile(rf"(?:^|(?<=^[+-]))(?:{CURRENCY}) ?| ?(?:{CURRENCY}|[%‰])$")
+MEASURE = r"[%‰]|°[CF]?|(?<=\d )[^\W\d][^\s\d]{0,5}"  # such as the cm of 152 cm
+UNIT = re.compile(rf"(?:^|(?<=^[+-]))(?:{CURRENCY}) ?| ?(?:{CURRENCY}|{MEASURE})$")
 
 
 def split_unit(cell: str) -> tuple[str, str]:
-    """The cell without a currency or a percent sign, and that unit."""
-    cell = cell.replace("−", "-")
+    """The cell without a currency, a percent sign or a measure, and that unit."""
+    cell = re.sub(r"^\((.*)\)$", r"-\1", cell.replace("−", "-"))  # as accountants write a minus
+    cell = re.sub(r"(?<=\d)[.,][-–]$", "", cell)  # 40.– is a whole amount
     unit = UNIT.search(cell)
     return (cell[: unit.start()] + cell[unit.end() :], unit[0].strip()) if unit else (cell, "")
 

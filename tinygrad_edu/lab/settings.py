@@ -130,8 +130,8 @@ class Settings:
     @classmethod
     def read(cls, texts: dict[str, Any]) -> Settings:
         is_ours = {"noise", "size", "held", "seed"} <= texts.keys() and "speed" not in texts
-        if is_ours and texts.get("data") in ("table", "points"):
-            raise ValueError("it was cut short, so some of its data is missing; ask for it again")
+        if is_ours and (texts.get("data") in ("table", "points") or "steps" in texts):
+            raise ValueError("it was cut short, so its end is missing; ask for it again")
         found = {name: read_setting(name, text) for name, text in texts.items()}
         data = found.get("data", cls.data)
         usual = {"noise": TOYS[data].noise} if data in TOYS else {"held": 20 * (data == "table")}
@@ -182,9 +182,13 @@ def check_steps(text: str) -> None:
     if len(lines) > MOST_STEPS or any(len(line) > 2 * LONGEST_NOTE for line in lines):
         raise ValueError(f"steps: the limit is {MOST_STEPS}, of {2 * LONGEST_NOTE} characters each")
     for number, line in enumerate(lines, 1):
-        if line.count("|") not in (1, 2):
-            raise ValueError(f"step {number}: expected “rate losses | what to do | what it means”")
-        for name in items(line.partition("|")[0]):
+        parts = re.split(r"(?:^|\s)\|(?=\s|$)", line)  # so that a step can speak of |dL/dw|
+        if len(parts) not in (2, 3):
+            raise ValueError(
+                f"step {number}: expected “rate losses | what to do | what it means”, "
+                "with spaces around each of the two bars"
+            )
+        for name in items(parts[0]):
             one_of(f"step {number}", name, [*PLACES, *NAMES])
 
 

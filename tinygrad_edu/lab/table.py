@@ -23,10 +23,13 @@ class Table(NamedTuple):
 
 def checked(table: Table, target: str) -> Table:
     name, kinds = table.names[-1], len(set(table.targets))
+    is_text = any(isinstance(label, str) for label in table.targets[:1])
     if kinds < 2:
-        raise ValueError(f"{name:.40} needs at least two different values to predict")
+        case = "; letter case does not count" if is_text else ""
+        raise ValueError(f"{name:.40} needs at least two different values to predict{case}")
     if target == "classes" and kinds > MOST_CLASSES:
-        raise ValueError(f"{name:.40} has {kinds:,} classes; the limit is {MOST_CLASSES}")
+        why = f". A cell such as {table.targets[0]!r:.30} is not a plain number" if is_text else ""
+        raise ValueError(f"{name:.40} has {kinds:,} classes; the limit is {MOST_CLASSES}{why}")
     return table
 
 

@@ -6,7 +6,6 @@ each of which sets some of the user's `Choices`. The table can be used once none
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -24,8 +23,9 @@ from .table import (
     one_spelling,
     tidy,
 )
+from .totals import LAST_ROWS, totals_in
 
-FIRST_ROWS, LAST_ROWS = 4, 3  # that are shown
+FIRST_ROWS = 4  # that are shown
 
 
 @dataclass
@@ -120,11 +120,13 @@ class Reading:
         inputs = [i for i in sheet.numeric if i != target]
         if not inputs:
             return [target, filled[0] if target == filled[-1] else filled[-1]]
-        start = sheet.column(inputs[0])[:8]
-        row_numbers = [[str(n + first) for n in range(len(start))] for first in (0, 1)]
-        if len(inputs) > 1 and start in row_numbers:
+        if len(inputs) > 1 and self.counts_rows(inputs[0]):
             del inputs[0]
         return [*inputs[:2], target]
+
+    def counts_rows(self, i: int) -> bool:
+        start = self.sheet.column(i)[:8]
+        return start in [[str(n + first) for n in range(len(start))] for first in (0, 1)]
 
     # The table, or the first doubt about it
 
@@ -140,7 +142,9 @@ class Reading:
         self.check_totals()
         columns: list[Any] = [*map(self.numbers, inputs)]
         cells = sheet.column(last)
-        is_text = self.target == "classes" and not all(map(readings, filter(None, cells)))
+        unit = sheet.unit(last)
+        is_numeric = all(readings(x) and split_unit(x)[1] == unit for x in cells if x)
+        is_text = self.target == "classes" and not is_numeric
         columns.append([x or None for x in one_spelling(cells)] if is_text else self.numbers(last))
         rows = list(zip(*columns, strict=True))
         whole = [row for row in rows if None not in row]
@@ -157,7 +161,8 @@ class Reading:
 
     def check_header(self) -> None:
         sheet = self.sheet
-        is_split = sheet.header and sheet.header.reach < sheet.usual_width - 1  # `misfit` says why
+        least = sheet.usual_width - (sheet.delimiter != ",")
+        is_split = sheet.header and sheet.header.reach < least  # `misfit` says why
         if (
             self.choices.header is None
             and not sheet.is_header_plain
@@ -172,28 +177,31 @@ class Reading:
     def check_target(self) -> None:
         if len(set(self.chosen)) < len(self.chosen):
             raise ValueError("choose each column once")
-        last, (*inputs, target) = self.filled_columns()[-1], self.chosen
-        if not self.choices.chosen and target != last:
+        if self.choices.chosen:
+            return
+        filled, (*inputs, target) = self.filled_columns(), self.chosen
+        candidates = [filled[-1]] if filled[-1] in self.sheet.numeric else []
+        if self.target == "numbers" and filled[0] in inputs and self.has_classes(filled[0]):
+            candidates.append(filled[0])  # a label often comes first
+        if target != filled[-1] or set(candidates) - {target}:
             answers = {}
-            for i in [last, target] if last in self.sheet.numeric else [target]:
-                if others := [each for each in inputs if each != i]:
+            for i in dict.fromkeys([*candidates, target]):
+                others = [x for x in self.chosen if x != i and x in self.sheet.numeric]
+                if others:
                     name = printable(self.sheet.names[i], 30)
-                    answers[f"Predict {name}"] = {"chosen": [*others, i]}
+                    answers[f"Predict {name}"] = {"chosen": [*others[:2], i]}
             raise Doubt("Which column should be predicted? You may also choose it above.", answers)
 
     def check_totals(self) -> None:
-        """One of the last rows may sum the others up, whatever it is called."""
         rows = self.sheet.rows
         columns = [[*map(self.rough_number, self.sheet.column(i))] for i in self.sheet.numeric]
-        labels = self.sheet.column(self.chosen[-1]) if self.target == "classes" else []
-        ends = range(max(2, len(rows) - LAST_ROWS), len(rows))
-        for place in reversed(ends):
-            line = rows[place].line
-            is_total = any(sums_up(columns, place, end) for end in ends if end <= place)
-            has_repeats = place == len(rows) - 1 and len(labels) > 2 * len(set(labels))
-            is_alone = has_repeats and labels[place] and labels.count(labels[place]) == 1
-            if (is_total or is_alone) and line not in self.choices.kept:
-                seen = "the sums or means of the rows above" if is_total else "a class of its own"
+        labels = ["".join(f"{x}," for x in row.cells if not readings(x)) for row in rows]
+        doubts = list(totals_in(columns, labels))
+        classes = self.sheet.column(self.chosen[-1]) if self.target == "classes" else []
+        if len(classes) > 2 * len(set(classes)) and classes[-1] not in ("", *classes[:-1]):
+            doubts.append((len(rows) - 1, "a class of its own"))
+        for place, seen in doubts:
+            if (line := rows[place].line) not in self.choices.kept:
                 keep = {"It is data": {"kept": [*self.choices.kept, line]}}
                 raise Doubt(f"Line {line} has {seen}.", self.leaving_out(line) | keep, line)
 
@@ -204,7 +212,11 @@ class Reading:
     def numbers(self, i: int) -> list[float | None]:
         sheet, unit, found = self.sheet, self.sheet.unit(i), list[float | None]()
         if i not in sheet.numeric:
-            raise ValueError(f"{sheet.names[i]:.40} holds text, and not numbers; choose another")
+            text = next((cell for cell in sheet.column(i) if cell and not readings(cell)), "")
+            raise ValueError(
+                f"{sheet.names[i]:.40} holds text, such as {text!r:.30}; "
+                "write it as plain numbers, or choose another column"
+            )
         for row, cell in zip(sheet.rows, sheet.column(i), strict=True):
             place, value = f"line {row.line}, {sheet.names[i]:.40}: {cell!r:.40}", self.number(cell)
             if value is None and not self.decimal and readings(cell):
@@ -253,28 +265,11 @@ class Reading:
 
     def kind(self, i: int) -> str:
         if i in self.sheet.numeric:
+            if i not in self.chosen and self.counts_rows(i):
+                return "it counts the rows"
             return f"numbers, in {unit}" if (unit := self.sheet.unit(i)) else "numbers"
         kinds = {folded(cell) for cell in self.sheet.column(i) if cell}
         return f"text, {counted(len(kinds), 'kind')}" if kinds else "empty"
-
-
-def sums_up(columns: list[list[float | None]], place: int, end: int) -> bool:
-    """Whether the row at `place` holds the sum or the mean of the rows before `end`.
-
-    One column is enough if it is a sum of many. Otherwise every column must agree.
-    """
-    verdicts = []
-    for column in columns:
-        above = [x for x in column[:end] if x is not None]
-        if (value := column[place]) is None or len(set(above)) < 2:
-            continue
-        total, mean = math.fsum(above), math.fsum(above) / len(above)
-        is_sum = value != 0 and math.isclose(value, total, rel_tol=2e-3)
-        if is_sum and sum(x != 0 for x in above) > 3:
-            return True
-        is_mean = math.isclose(value, mean, rel_tol=2e-3, abs_tol=0.005) and value not in above
-        verdicts.append(is_sum or is_mean)
-    return bool(verdicts) and all(verdicts)
 
 
 def summary(table: Table, target: str, missing: list[int]) -> str:

@@ -3,11 +3,12 @@ const PARTS = {
   play: "#play", step: "#step", reset: "#reset", layers: "#depth", features: "#features", edges: "#edges",
   output: "#outputs .panel", losses: "#losses", neurons: "#insides",
 };
+const isNarrow = matchMedia("(max-width: 700px)");
 const lesson = { steps: [], text: null, at: 0, isExplained: false, link: "" };
 
 function readSteps(text) {
   return text.split("\n").filter((line) => line.trim()).map((line) => {
-    const [names, action, meaning = ""] = line.split("|").map((part) => part.trim());
+    const [names, action, meaning = ""] = line.split(/(?:^|\s)\|(?=\s|$)/).map((part) => part.trim());
     return { names: names.split(/[\s,]+/).filter(Boolean), action, meaning };
   });
 }
@@ -33,9 +34,14 @@ function showLesson() {
 function goToStep(at, isExplained) {
   Object.assign(lesson, { at, isExplained });
   showLesson();
-  const panel = document.querySelector(".panel.lit, #losses.lit");
+  writeLink();
+  showLitParts();
+}
+
+function showLitParts() {
+  measureGuide();
   document.querySelector("#settings .lit")?.scrollIntoView({ block: "nearest" });
-  panel?.scrollIntoView({ block: "nearest" });
+  document.querySelector(".panel.lit, #losses.lit")?.scrollIntoView({ block: isNarrow.matches ? "start" : "nearest" });
 }
 
 function endLesson() {
@@ -55,6 +61,9 @@ function startLesson(hash) {
   followLink(location.href);
 }
 
+// On a phone the lesson stays at the top, and the panels must stop below it.
+const measureGuide = () => document.body.style.setProperty("--guide", `${byId("guide").offsetHeight}px`);
+new ResizeObserver(measureGuide).observe(byId("guide"));
 byId("step-next").onclick = () => {
   if (lesson.steps[lesson.at].meaning && !lesson.isExplained) goToStep(lesson.at, true);
   else if (lesson.at < lesson.steps.length - 1) goToStep(lesson.at + 1, false);

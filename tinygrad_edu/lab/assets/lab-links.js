@@ -22,8 +22,9 @@ function link() {
 function writeLink() {
   isLinkStale = recentWrites >= MOST_WRITES;
   if (isLinkStale || (view === "train" && (!run.settings || run.settings === refusedFor))) return;
-  // The run's settings stay with the tab's history, so that a reload on Differentiate keeps them.
-  history.replaceState({ settings: run.settings ?? history.state?.settings }, "", link());
+  // These stay with the tab's history, so that a reload keeps them, also on Differentiate.
+  const step = { at: lesson.at, isExplained: lesson.isExplained, link: lesson.link };
+  history.replaceState({ settings: run.settings ?? history.state?.settings, step }, "", link());
   recentWrites += 1;
   setTimeout(() => {
     recentWrites -= 1;
@@ -31,7 +32,13 @@ function writeLink() {
   }, 3000);
 }
 
+// Back then returns to what is on show now.
+function keepForBack() {
+  history.pushState(history.state, "", location.href);
+}
+
 function followLink(address) {
+  const step = history.state?.step;
   const given = Object.fromEntries(new URLSearchParams(new URL(address).hash.slice(1)));
   pause();
   if ("expression" in given) {
@@ -49,6 +56,11 @@ function followLink(address) {
       say(`This link was refused: ${cause}`);
     }
     showView("train");
+    inTurn(() => {
+      if (!lesson.steps.length) return;
+      if (step?.at < lesson.steps.length) Object.assign(lesson, step);
+      goToStep(lesson.at, lesson.isExplained);
+    });
   });
 }
 
@@ -75,6 +87,7 @@ function showLink() {
   byId("link-text").value = address;
   const tooLong = `This link has ${counter.format(address.length)} characters. Mail and chat programs may cut one of over ${counter.format(LONGEST_LINK)}, so send it in a file, or put it on a web page.`;
   byId("link-problem").textContent = run.mistake.startsWith("step") ? run.mistake : address.length > LONGEST_LINK ? tooLong : "";
+  byId("copy-again").disabled = run.mistake.startsWith("step");
   return address;
 }
 
@@ -94,7 +107,7 @@ byId("share").onclick = () => {
   for (const part of document.querySelectorAll(".for-train")) part.hidden = view !== "train";
   const hasTable = view === "train" && run.settings.data === "table";
   byId("link-holds").textContent = hasTable ? "The link holds your table's chosen columns." : "";
-  byId("copy-again").click();
+  inTurn(() => offer(byId("link"), showLink()));
 };
 byId("copy-script").onclick = () => {
   pause();

@@ -29,7 +29,10 @@ toggles("features", (name) => {
   if (next.some(isOffered)) change({ features: next.join() });
   else say("The network needs at least one input.");
 });
-byId("clear").onclick = () => change({ points: "" });
+byId("clear").onclick = () => {
+  keepForBack();
+  change({ points: "" });
+};
 byId("show-settings").onclick = ({ target }) => {
   target.ariaPressed = target.ariaPressed !== "true";
   document.querySelector("#settings .lit")?.scrollIntoView({ block: "nearest" });
@@ -48,6 +51,7 @@ function chooseData(name, more = {}) {
     showSettings();
     return openTable();
   }
+  keepForBack();
   const held = kindOf(name) === kindOf(current().data) ? {} : { held: undefined };
   change({ data: name, noise: undefined, ...held, ...more });
 }

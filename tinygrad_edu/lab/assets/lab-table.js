@@ -13,7 +13,7 @@ function openTable(text) {
   else {
     const lines = table.split("\n");
     const chosen = lines[0].split("\t").map((_, i) => i);
-    const kept = [0, 1, 2, 3].map((back) => lines.length - back);
+    const kept = lines.map((_, i) => i + 1);
     [byId("table-text").value, tableChoices] = [table, { chosen, target, header: 1, decimal: ".", kept }];
   }
   showTable({});

@@ -51,6 +51,7 @@ function followTheme() {
 
 for (const button of byId("views").children) {
   button.onclick = () => {
+    if (button.dataset.view !== view) keepForBack();
     if (button.dataset.view === "differentiate" && !byId("expression").value) setExpression(FIRST_EXPRESSION);
     showView(button.dataset.view);
   };

@@ -1,15 +1,17 @@
 """A one-layer transformer over characters, in scalars."""
 
-from tinygrad_edu import Layer, Module, dot, softmax
+from tinygrad_edu import Layer, Module, block, dot, softmax
 from tinygrad_edu.layers import Embedding
 from tinygrad_edu.losses import cross_entropy
 from tinygrad_edu.train import pure
 
 
+@block
 def add(xs, ys):
     return [x + y for x, y in zip(xs, ys, strict=True)]
 
 
+@block
 def normalized(xs):
     scale = (dot(xs, xs) / len(xs) + 1e-5) ** -0.5
     return [x * scale for x in xs]
@@ -28,7 +30,8 @@ class Transformer(Module):
         self.read = Layer(width, letters, False, seed=8)
         self.heads = [slice(i, i + width // heads) for i in range(0, width, width // heads)]
 
-    def attend(self, query, keys, values):
+    @block
+    def attention(self, query, keys, values):
         """Each head averages the values so far, by how well their keys match the query."""
         found = []
         for head in self.heads:
@@ -46,7 +49,7 @@ class Transformer(Module):
             seen = normalized(x)
             keys.append(self.key(seen))
             values.append(self.value(seen))
-            x = add(x, self.mix(self.attend(self.query(seen), keys, values)))
+            x = add(x, self.mix(self.attention(self.query(seen), keys, values)))
             x = add(x, self.down(self.up(normalized(x))))
             logits.append(self.read(x))
         return logits

@@ -32,6 +32,10 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright, S
     page.keyboard.press("ArrowLeft")
     page.screenshot(path=PICTURES / "stepper.png", animations="disabled")
 
+    run_first_example(DOCS / "matrices.md")
+    page.goto(f"{Path('matrices.html').resolve().as_uri()}#17")
+    page.screenshot(path=PICTURES / "matrices.png", animations="disabled")
+
     threading.Thread(target=lab.serve_forever, daemon=True).start()
     page.set_viewport_size({"width": 1280, "height": 720})
     page.goto(f"{lab.url}#data=spirals&optimizer=Adam&rate=0.01")

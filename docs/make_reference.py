@@ -6,7 +6,18 @@ from importlib import import_module
 from pathlib import Path
 
 MODULES = [
-    *("", ".losses", ".optim", ".layers", ".train", ".functional", ".datasets", ".viz", ".check"),
+    *(
+        "",
+        ".losses",
+        ".optim",
+        ".layers",
+        ".arrays",
+        ".train",
+        ".functional",
+        ".datasets",
+        ".viz",
+        ".check",
+    ),
     *(".check.strategies", ".checkpoint", ".interop", ".baselines", ".homework"),
 ]
 OPERATORS = "__add__", "__sub__", "__mul__", "__truediv__", "__pow__", "__neg__", "__abs__"

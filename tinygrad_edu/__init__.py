@@ -3,6 +3,7 @@
 from .engine import Value, topological_order
 from .nn import MLP, Layer, Module, Neuron
 from .ops import dot, logsumexp, maximum, pick, primitive, softmax, where
+from .support.blocks import block
 
 __version__ = "0.3.0"
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Module",
     "Neuron",
     "Value",
+    "block",
     "dot",
     "logsumexp",
     "maximum",

@@ -9,6 +9,7 @@ from typing import Any
 from .engine import Value, leaf
 from .nn import Inputs, Module
 from .ops import as_values, pick
+from .support.blocks import as_one_box, block
 from .support.checks import check_modules, check_number, check_sizes
 from .support.columns import by_name
 from .support.numbers import is_many, one_example
@@ -47,6 +48,7 @@ class Embedding(Module):
             [leaf(rng.uniform(-reach, reach), "parameter") for _ in range(width)]
             for _ in range(count)
         ]
+        as_one_box("Embedding", self.rows)  # for drawings
 
     def __call__(self, indices: Inputs) -> list[Value]:
         """The row for one index, or the rows for a list of them, joined end to end."""
@@ -66,6 +68,7 @@ class Dropout(Module):
         self.p = check_number("p", p, below=1)
         self.draws = Draws(seed)
 
+    @block
     def __call__(self, x: Inputs) -> Any:
         values = list(as_values(one_example(x), "input"))
         if self.training and check_number("p", self.p, below=1):

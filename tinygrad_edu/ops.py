@@ -9,6 +9,7 @@ from typing import Any
 
 from .engine import Operand, Value, as_value, leaf, node
 from .support import maths as on_numbers
+from .support.blocks import block
 from .support.checks import check_some, require, value_and_slopes
 from .support.maths import exp, gap, larger, log, maths, position_of_largest, reworded
 from .support.numbers import data_of, is_many, is_plain_number
@@ -59,6 +60,7 @@ def logsumexp(xs: Iterable[Operand]) -> Value:
     return node(total, "logsumexp", values, tuple(map(exp, logs)))
 
 
+@block
 def softmax(xs: Iterable[Operand]) -> list[Value]:
     """Probabilities p[i] = exp(xs[i]) / Σ exp(xs[j]), with no overflow.
 

@@ -16,6 +16,7 @@ from tinygrad_edu import (
     Module,
     Neuron,
     Value,
+    arrays,
     datasets,
     dot,
     logsumexp,
@@ -463,6 +464,20 @@ def test_memory_follows_the_batch_and_not_the_data():
     assert (peak(100_000) - peak(1000)) / 99_000 < 60
 
 
-def test_the_code_shows_the_backward_pass_as_matrices():
-    lines = fit(MLP(2, [4, 1]), X, Y, loss=hinge, epochs=1).plan.code.splitlines()
-    assert {"v1 = W1 @ x", "d_v2 = W2.T @ d_v3", "d_W1 = d_v1 @ x.T"} <= set(lines)
+@pytest.mark.parametrize("nonlin", ["relu", "tanh", "sigmoid", "softplus"])
+def test_the_code_is_numpy_that_gives_the_engines_gradients(nonlin):
+    rng, model = np.random.default_rng(0), MLP(40, [32, 1], nonlin, seed=0)
+    x, y = rng.normal(size=(40, 5)), rng.normal(size=(1, 5))
+    code = fit(model, x.T, y[0], loss=squared_error, epochs=1).plan.code
+    assert "W1: 32×40" in code and "z1 = W1 @ x + b1" in code and len(code.splitlines()) < 22
+    names = {"x": x, "y": y, "batch": 5, "ones": np.ones, "tanh": np.tanh}
+    names |= {"relu": lambda z: z.clip(0), "sigmoid": lambda z: 1 / (1 + np.exp(-z))}
+    names["softplus"] = lambda z: np.logaddexp(z, 0)
+    tables = {}
+    for i, layer in enumerate(model.layers, 1):
+        tables |= {f"W{i}": [n.w for n in layer.neurons], f"b{i}": [[n.b] for n in layer.neurons]}
+    exec(code, names := names | {name: arrays.data(table) for name, table in tables.items()})
+    model.zero_grad()
+    (sum(map(squared_error, map(model, x.T), y[0])) / 5).backward()
+    for name, table in tables.items():
+        assert np.allclose(names[f"d_{name}"], arrays.grads(table))

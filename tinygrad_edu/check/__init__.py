@@ -6,7 +6,8 @@ The Hypothesis strategies are in `tinygrad_edu.check.strategies`.
 from importlib import import_module
 from typing import Any
 
-from .gradients import Report, gradcheck, gradcheck_model
+from .checker import Report
+from .gradients import gradcheck, gradcheck_model
 from .programs import Program, random_program
 
 __all__ = ["Program", "Report", "gradcheck", "gradcheck_model", "random_program"]

@@ -2,116 +2,106 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from inspect import unwrap
+from itertools import compress, product
+from typing import Any
 
 from ..engine import Value
 from ..graph.foreign import is_foreign, only_ours
-from ..graph.gradients import backpropagate, gradients, local_derivatives
 from ..graph.names import parameter_names
 from ..ops import as_values
-from ..support.console import for_console
-from ..support.numbers import one_example
-from ..support.reach import Reach
-from ..support.rng import Draws, rewound
-from .blame import Finding, blame
-from .differences import EPSILON, OFFSETS, Estimate, estimate, rounding_in, steps_for
-
-MAX_ROWS_SHOWN = 20
-MAX_WORK = 2_000_000_000  # inputs × edges; each input costs at least four evaluations
+from ..support.numbers import is_many, one_example
+from .checker import Report, check_leaves
 
 
-class Row(NamedTuple):
-    input: str
-    backprop: float
-    numeric: float
-    tolerance: float
-    status: str
-    reason: str = ""
-    op: str = ""
-
-    @property
-    def error(self) -> float:
-        return abs(self.backprop - self.numeric)
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    """The verdict of the worst row. Only "ok" is truthy.
-
-    It has a `status`, a `reason`, the `op` at fault, and `rows`, with one for each input.
-
-    >>> gradcheck(abs, [0.0]).status
-    'undecided'
-    """
-
-    rows: list[Row]
-
-    @property
-    def worst(self) -> Row:
-        return min(self.rows, key=severity)
-
-    status = property(lambda self: self.worst.status, doc='"ok", "wrong" or "undecided"')
-    reason = property(lambda self: self.worst.reason)
-    op = property(lambda self: self.worst.op, doc="the op at fault, if one is")
-
-    def __bool__(self) -> bool:
-        return bool(self.status == "ok")
-
-    def __repr__(self) -> str:
-        too_many = len(self.rows) > MAX_ROWS_SHOWN
-        rows = sorted(self.rows, key=severity)[:MAX_ROWS_SHOWN] if too_many else self.rows
-        width = max(len("input"), *(len(row.input) for row in rows))
-        lines = [f"{'input':{width}} {'backprop':>16} {'numeric':>16} {'error':>9} tolerance"]
-        lines += [
-            f"{row.input:{width}} {row.backprop:16.9g} {row.numeric:16.9g} "
-            f"{row.error:9.1e} {row.tolerance:9.1e}  {row.status}"
-            for row in rows
-        ]
-        if too_many:
-            lines.append(f"... and {len(self.rows) - len(rows)} more, none worse")
-        lines.append(self.status + (f": {self.reason}" if self.reason else ""))
-        return for_console("\n".join(lines))
-
-
-def severity(row: Row) -> tuple[int, bool]:
-    return ("wrong", "undecided", "ok").index(row.status), not row.op
-
-
-def gradcheck(f: Callable[..., Any], xs: Any) -> Report:
+def gradcheck(f: Callable[..., Any], xs: Any, gradients: Any = None) -> Report:
     """Check the gradient of `f(*xs)`. Every `data` and `grad` is left as it was.
 
-    `xs` holds numbers or leaf Values. It may also be a Module, and then `f()` takes nothing.
+    `xs` holds numbers, leaf Values or arrays of them. It may also be a Module, and then `f()` takes
+    nothing. `gradients` has one for each of `xs`, worked out by hand, to judge in the place of
+    backprop's. A None among them is not judged.
 
     >>> gradcheck(lambda x, y: x * y.exp(), [1.5, -0.3]).status
     'ok'
+    >>> gradcheck(lambda w: w @ w, [[1, 2]], gradients=[[-2, -4]]).reason
+    'the gradient of w[0] is 2, and not -2. Likely: the sign is flipped'
     """
-    given = list(xs.parameters()) if hasattr(xs, "parameters") else one_example(xs)
+    if hasattr(xs, "parameters"):
+        if is_foreign(first := next(iter(xs.parameters()), None)):
+            raise only_ours(first, "gradcheck")
+        names = parameter_names(xs)
+        if gradients is None:
+            return check_leaves(f, names)[0]
+        return check_arrays(lambda *_: f(), list(names), list(names.values()), gradients)
+    if getattr(xs, "ndim", 0) > 1:
+        raise ValueError("xs: expected a list with an item for each argument, such as [W]")
+    given = list(xs) if isinstance(xs, (list, tuple)) else one_example(xs)
     if given and is_foreign(given[0]):
         raise only_ours(given[0], "gradcheck")
-    if hasattr(xs, "parameters"):
-        return check_leaves(f, parameter_names(xs))
+    arguments = argument_names(f, len(given))
+    if gradients is not None or any(map(is_many, given)):
+        return check_arrays(f, given, arguments, gradients)
     inputs = as_values(given, "input")
-    if any(x.inputs for x in inputs):
-        raise ValueError("xs: expected numbers or leaf Values, got a computed Value")
-    code = getattr(f, "__code__", None)
+    named = {x: x.label or name for x, name in zip(inputs, arguments, strict=True)}
+    return check_leaves(lambda: f(*inputs), named)[0]
+
+
+def argument_names(f: Callable[..., Any], count: int) -> list[str]:
+    code = getattr(unwrap(f), "__code__", None)
     names = code.co_varnames[: code.co_argcount] if code else ()
-    if len(names) != len(inputs):
-        names = tuple(f"x{i}" for i in range(len(inputs)))
-    named = {x: x.label or name for x, name in zip(inputs, names, strict=True)}
-    return check_leaves(lambda: f(*inputs), named)
+    return list(names) if len(names) == count else [f"x{i}" for i in range(count)]
 
 
-def gradcheck_model(model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value]) -> Report:
+def check_arrays(f: Callable[..., Any], xs: list[Any], names: list[str], gradients: Any) -> Report:
+    from ..arrays import entry_name, values  # NumPy is slow to import, and only this needs it
+    from .by_hand import judged
+
+    arrays = [*map(values, xs)]
+    claims = [None] * len(xs) if gradients is None else as_list(gradients, names)
+    is_checked = [gradients is None or claim is not None for claim in claims]
+    named: dict[Value, str] = {}
+    for array, name in compress(zip(arrays, names, strict=True), is_checked):
+        for index in product(*map(range, array.shape)):
+            named.setdefault(array[index], array[index].label or entry_name(name, index))
+    # Copies, since f may write to its arrays, as `z += b` does.
+    report, grads = check_leaves(lambda: f(*(array.copy()[()] for array in arrays)), named)
+    if gradients is None:
+        return report
+    row_of, rows = dict(zip(named, report.rows, strict=True)), []
+    for array, name, claim in compress(zip(arrays, names, claims, strict=True), is_checked):
+        rows += judged(name, claim, array, [row_of[x] for x in array.flat], grads)
+    return Report(rows, "yours")
+
+
+def as_list(gradients: Any, names: list[str]) -> list[Any]:
+    if isinstance(gradients, Mapping):
+        if unknown := [key for key in gradients if key not in names]:
+            raise ValueError(f"gradients: {unknown[0]!r} is not one of {', '.join(names[:9])}")
+        return [*map(gradients.get, names)]
+    claims = list(gradients) if is_many(gradients) else [gradients]
+    if len(claims) != len(names) or getattr(gradients, "ndim", 0) > 1:
+        raise ValueError(
+            f"gradients: expected a list with one for each of the {len(names)} input(s), "
+            "with None for any that is not to be judged"
+        )
+    return claims
+
+
+def gradcheck_model(
+    model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value], progress: bool | None = None
+) -> Report:
     """Check the gradient of the mean loss on (X, y) with respect to every parameter.
+
+    `progress` shows a bar. By default it does so once the check has taken a few seconds.
 
     >>> X, y = moons(20)
     >>> gradcheck_model(MLP(2, [2, 1], "tanh", seed=0), X, y, logistic).status
     'ok'
     """
-    from ..support.examples import examples_for  # NumPy is slow to import, and only this needs it
+    from tqdm import tqdm
+
+    from ..support.examples import examples_for
     from ..train.step import loss_of
 
     data = examples_for(model, X, y)
@@ -120,127 +110,9 @@ def gradcheck_model(model: Any, X: Any, y: Any, loss: Callable[[Any, Any], Value
     def mean_loss() -> Any:
         return sum(x for block in data.blocks for x in block.each(example_loss)) / data.count
 
-    return gradcheck(mean_loss, model)
-
-
-def check_leaves(f: Callable[[], Any], names: dict[Value, str]) -> Report:
-    if not names:
-        raise ValueError("there are no inputs to check")
-
-    streams = Reach(f).found(Draws)
-    for draws in streams:
-        draws.seeded()
-
-    def evaluate() -> Value:
-        with rewound(streams):  # so that dropout drops the same units every time
-            result = f()
-        if is_foreign(result):
-            raise only_ours(result, "gradcheck")
-        if isinstance(result, Iterable):
-            raise TypeError("f must return one Value; check each output, or a sum of them")
-        return result if isinstance(result, Value) else Value(result)
-
-    root = evaluate()
-    grads = gradients(root)
-    work = len(names) * sum(len(node.inputs) for node in grads)
-    if work > MAX_WORK:
-        raise ValueError(
-            f"checking {len(names):,} inputs of a graph this large would take hours; "
-            "use a smaller model, or pass a few of its parameters as xs"
-        )
-    obstacle = ""
-    if not math.isfinite(root.data):
-        obstacle = f"the value is {root.data}"
-    elif evaluate().data != root.data:
-        obstacle = "the function gives a different value on each call"
-    if obstacle:
-        return Report([undecided(name, grads.get(x, 0.0), obstacle) for x, name in names.items()])
-    checker = Checker(evaluate, root, total_rounding(grads), path_sizes(grads))
-    return Report([checker.row(x, name, grads.get(x, 0.0)) for x, name in names.items()])
-
-
-def total_rounding(grads: dict[Value, float]) -> float:
-    """Each node's rounding reaches the output scaled by that node's gradient."""
-    return sum(filter(math.isfinite, (abs(g) * rounding_in(node) for node, g in grads.items())))
-
-
-def path_sizes(grads: dict[Value, float]) -> dict[Value, float]:
-    """Each gradient if no two paths cancelled. Backprop's own rounding is relative to this."""
-    return backpropagate(grads, lambda node: [*map(abs, local_derivatives(node))])
-
-
-def undecided(name: str, backprop: float, reason: str) -> Row:
-    return Row(name, backprop, math.nan, math.inf, "undecided", reason)
-
-
-class Checker(NamedTuple):
-    evaluate: Callable[[], Value]
-    root: Value
-    rounding: float
-    path_sizes: dict[Value, float]
-
-    def probes(self, x: Value, step: float) -> list[Value]:
-        """The function's graph with x at each offset; nothing if that leaves its domain."""
-        centre, roots = x.data, []
-        try:
-            for offset in OFFSETS:
-                x.data = centre + offset * step
-                root = self.evaluate()
-                roots.append(Value(root.data) if root is x else root)  # x itself will move back
-        except (ArithmeticError, ValueError):
-            return []
-        finally:
-            x.data = centre
-        return roots if all(math.isfinite(root.data) for root in roots) else []
-
-    def row(self, x: Value, name: str, backprop: float) -> Row:
-        estimates: list[Estimate] = []
-        for step in steps_for(x.data):
-            if roots := self.probes(x, step):
-                heights = [root.data for root in roots]
-                found = estimate(self.root.data, heights, step, self.rounding)
-                if not found.agrees_with(backprop):  # the probes may round more than the centre
-                    ends = (total_rounding(gradients(root)) for root in (roots[0], roots[-1]))
-                    found = estimate(self.root.data, heights, step, max(self.rounding, *ends))
-                is_sharp = found.tolerance <= 1e-5 * abs(found.slope) or (
-                    found.is_decisive and not (backprop or found.slope or found.roughness)
-                )
-                if is_sharp and found.agrees_with(backprop):
-                    return Row(name, backprop, found.slope, found.tolerance, "ok")
-                if math.isfinite(found.tolerance):
-                    estimates.append(found)
-        if not estimates:
-            return undecided(name, backprop, "a pole or the domain's edge is between the probes")
-
-        # A long step can jump clean over a feature, so it counts only if shorter ones allow it.
-        trusted = [a for a in estimates if all(fits(a, b) for b in estimates if b.step < a.step)]
-        best = min(trusted, key=lambda found: found.tolerance)
-        status, finding = self.verdict(x, backprop, best, trusted)
-        reason = f"{finding.reason} (input {name})" if finding.reason else ""
-        return Row(name, backprop, best.slope, best.tolerance, status, reason, finding.op)
-
-    def verdict(
-        self, x: Value, backprop: float, best: Estimate, trusted: list[Estimate]
-    ) -> tuple[str, Finding]:
-        agrees = best.agrees_with(backprop)
-        if agrees and best.is_decisive:
-            return "ok", Finding(False, "")
-        if best.tolerance < abs(backprop - best.slope) <= 16 * EPSILON * self.path_sizes.get(x, 0):
-            return "undecided", Finding(False, "large terms cancel in backprop, leaving rounding")
-        finding = blame(self.root, self.probes(x, best.step), x, best.step)
-        if finding:
-            return "wrong" if finding.is_fault and not agrees else "undecided", finding
-        if not math.isfinite(backprop):
-            return "undecided", Finding(False, "the gradient is not finite: a pole, or overflow")
-        refuting = [e for e in trusted if e.is_decisive and not e.agrees_with(backprop)]
-        if len(refuting) > 1 and abs(backprop - best.slope) > 1e-9:
-            return "wrong", Finding(True, "each op is right, but the graph misses a dependence")
-        if best.noise > best.roughness:
-            return "undecided", Finding(False, "rounding drowns the difference between the probes")
-        return "undecided", Finding(False, "a kink or a pole lies between the probes")
-
-
-def fits(long: Estimate, short: Estimate) -> bool:
-    """Whether the shorter step leaves room for the longer one's slope and smoothness."""
-    sees_a_kink = short.roughness > 4 * short.noise + 16 * long.tolerance
-    return not sees_a_kink and abs(long.slope - short.slope) <= long.tolerance + short.tolerance
+    if is_foreign(first := next(iter(model.parameters()), None)):
+        raise only_ours(first, "gradcheck")
+    names = parameter_names(model)
+    delay = 0 if progress else 2
+    with tqdm(total=len(names), unit=" weights", disable=progress is False, delay=delay) as bar:
+        return check_leaves(mean_loss, names, bar.update)[0]

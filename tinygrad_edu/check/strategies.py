@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 from .. import losses
 from ..nn import ACTIVATIONS, MLP
-from .gradients import Report, gradcheck_model
+from .checker import Report
+from .gradients import gradcheck_model
 from .programs import Program, build_program
 
 LOSSES = "squared_error", "absolute_error", "hinge", "logistic", "exponential", "cross_entropy"

@@ -7,10 +7,12 @@ import json
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 from .. import __version__
-from ..graph.expression import FUNCTIONS, build_graph, read_words
+from ..graph.expression import ALL_FUNCTIONS, build_graph, read_words
 from ..support.console import say
 from . import homework
 
@@ -18,7 +20,7 @@ EXPRESSIONS = f"""example:
   tinygrad-edu %(command)s "tanh(w*x + b)" w=-3 x=2 b=6.5 -o out.%(suffix)s
 
 An expression has numbers, variables, + - * / ** and the functions
-  {", ".join(FUNCTIONS)}.
+{textwrap.fill(", ".join(ALL_FUNCTIONS), 78, initial_indent="  ", subsequent_indent="  ")}.
 Statements name inner nodes: "h = x*y; h + h**2"."""
 OPTION = re.compile(r"-h|-o(\S*\.[A-Za-z]{3,4})?|--[a-z]{2,}(=.*)?|--", re.DOTALL)
 
@@ -105,8 +107,14 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--pictures", metavar="DIR", help="write a PNG of each step, for slides")
 
     example = 'example:\n  tinygrad-edu worksheet "(w*x + b - y)**2" --versions 3 -o sheet.html'
+    example += "\n  tinygrad-edu worksheet --network 2,2,1 --activation sigmoid -o exam.html"
     sheet = command("worksheet", "write a graph with blanks to fill in, and its key", example)
-    sheet.usage = "%(prog)s EXPRESSION [NAME=NUMBER ...] [--versions N] [--seed N] [-o FILE]"
+    sheet.usage = "%(prog)s (EXPRESSION [NAME=NUMBER ...] | --network SIZES) [options]"
+    sheet.add_argument("--network", metavar="SIZES", help="its inputs and layers, such as 2,2,1")
+    sheet.add_argument("--activation", metavar="NAME", help="of the hidden layers (default: relu)")
+    sheet.add_argument("--output", metavar="NAME", help="the last layer's (default: linear)")
+    sheet.add_argument("--loss", metavar="NAME", help="default: squared_error")
+    sheet.add_argument("--rate", type=float, metavar="R", help="of the update (default: 0.1)")
     sheet.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     sheet.add_argument(
         "--versions", type=int, default=1, metavar="N", help="each has other numbers"
@@ -148,6 +156,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     setting.add_argument("folder", metavar="DIR")
     setting.add_argument("--solution", metavar="FILE", help="also write a solution, outside DIR")
+    setting.add_argument("--matrices", action="store_true", help="add a stage on NumPy arrays")
     setting.set_defaults(run=homework.run_homework)
 
     grade = command("grade", "grade a class, as Canvas, Moodle or Gradescope gives it")
@@ -196,8 +205,19 @@ def run_step(args: argparse.Namespace) -> None:
 
 
 def run_worksheet(args: argparse.Namespace) -> None:
-    from ..viz.pages.worksheets import key_path, worksheet
+    from ..viz.worksheets.sheets import key_path, worksheet
 
-    text, numbers = read_words(args.words)
-    worksheet(text, args.out, versions=args.versions, seed=args.seed, values=numbers)
+    question: Any
+    if args.network is None:
+        question, numbers = read_words(args.words)
+    elif re.fullmatch(r"\s*\d{1,6}(\s*[,x-]\s*\d{1,6})+\s*", args.network):
+        question = [*map(int, re.findall(r"\d+", args.network))]
+        numbers = read_words(["network", *args.words])[1]
+    else:
+        raise ValueError(f"--network: expected sizes such as 2,2,1, got {args.network[:40]!r}")
+    options = {"nonlin": args.activation, "out_nonlin": args.output, "loss": args.loss}
+    worksheet(
+        question, args.out, versions=args.versions, seed=args.seed, values=numbers, lr=args.rate,
+        **options,
+    )  # fmt: skip
     say(f"wrote {args.out} and {key_path(args.out)}")

@@ -40,7 +40,7 @@ def run_check(args: argparse.Namespace) -> int:
 def run_homework(args: argparse.Namespace) -> None:
     from ..homework.skeleton import write_homework
 
-    say("\n".join(write_homework(args.folder, args.solution)))
+    say("\n".join(write_homework(args.folder, args.solution, args.matrices)))
 
 
 def run_grade(args: argparse.Namespace) -> None:

@@ -11,11 +11,22 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from .. import losses, ops
 from ..engine import Operand, Value, leaf
 from . import rules
 
 MAX_LENGTH, MAX_DEPTH, MAX_TERMS = 2000, 100, 400
 FUNCTIONS = [*rules.FUNCTIONS, "abs"]
+# Functions of several numbers, with an example of each. Their names are free for variables too.
+OF_SEVERAL: dict[str, tuple[Callable[..., Value], str]] = {
+    "max": (ops.maximum, "max(a, b)"),
+    "min": (lambda *xs: -ops.maximum([-x for x in ops.as_values(flat(xs))]), "min(a, b)"),
+    "dot": (ops.dot, "dot([w1, w2], [x1, x2])"),
+    "logsumexp": (lambda *xs: ops.logsumexp(flat(xs)), "logsumexp([a, b])"),
+    **{name: (getattr(losses, name), f"{name}(output, y)") for name in losses.__all__},
+    "cross_entropy": (losses.cross_entropy, "cross_entropy([a, b, c], 2)"),
+}
+ALL_FUNCTIONS = [*FUNCTIONS, *OF_SEVERAL]
 CONSTANTS = {"e": math.e, "pi": math.pi, "π": math.pi}  # unless they are given a value
 OPERATORS: dict[type, Callable[[Any, Any], Value]] = {
     ast.Add: operator.add,
@@ -62,7 +73,8 @@ def free_names(text: str, given: Iterable[str] = ()) -> list[str]:
     """
     found, known = {}, {*FUNCTIONS, *(CONSTANTS.keys() - map(plain, given))}
     for statement in parse(plain(text)):
-        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        called = [node.func for node in ast.walk(statement) if isinstance(node, ast.Call)]
+        names = [x for x in ast.walk(statement) if isinstance(x, ast.Name) and x not in called]
         for node in sorted(names, key=lambda node: node.col_offset):
             if isinstance(node.ctx, ast.Load) and node.id not in known:
                 found[node.id] = spellings(text).get(node.id, node.id)
@@ -86,6 +98,11 @@ def graph_of(text: str, inputs: Mapping[str, Operand]) -> Value:
             case _:
                 raise ValueError("each statement but the last must be NAME = EXPRESSION")
     return result
+
+
+def flat(arguments: tuple[Any, ...]) -> Any:
+    """So that min(a, b) and min([a, b]) are the same."""
+    return arguments[0] if len(arguments) == 1 and isinstance(arguments[0], list) else arguments
 
 
 def read_variable(assignment: str) -> tuple[str, float]:
@@ -158,12 +175,24 @@ def evaluate(node: ast.expr, variables: dict[str, Value], depth: int = 0) -> Val
         case ast.Call(func=factor, args=[other]) if not isinstance(factor, ast.Name):
             product = ast.unparse(ast.BinOp(factor, ast.Mult(), other))
             raise ValueError(f"write a product with *, as in {product[:40]}")
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in OF_SEVERAL:
+            given = [
+                [*map(part, x.elts)] if isinstance(x, (ast.List, ast.Tuple)) else part(x)
+                for x in arguments
+            ]
+            function, example = OF_SEVERAL[name]
+            try:
+                return function(*given)
+            except TypeError:
+                raise ValueError(f"write {name} as in {example}") from None
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=keywords):
+            if name in OF_SEVERAL:
+                raise ValueError(f"write {name} as in {OF_SEVERAL[name][1]}")
             if name not in FUNCTIONS:
                 product = f"For a product, write {name}*(...). " if len(name) < 3 else ""
                 product = "The natural logarithm is log. " if name == "ln" else product
                 raise ValueError(
-                    f"unknown function {name}. {product}The functions are {', '.join(FUNCTIONS)}"
+                    f"unknown function {name}. {product}There are {', '.join(ALL_FUNCTIONS)}"
                 )
             if len(arguments) != 1 or keywords:
                 raise ValueError(f"{name} takes exactly one argument")

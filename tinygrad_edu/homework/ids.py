@@ -25,7 +25,13 @@ NETWORK_CHECKS = {
     "network.output": "the output's range",
     "network.training": "training",
 }
-# Every check but those of an assignment's own ops and functions, in the order of mending.
+MATRIX_CHECKS = {  # of the optional stage, each with its function
+    "matrix.linear": "linear_backward",
+    "matrix.activation": "tanh_backward",
+    "matrix.cross_entropy": "cross_entropy_backward",
+}
+# Every check but those of that stage, and those of an assignment's own ops and functions.
+# They stand in the order of mending.
 IDS = [
     *("value.new", "backward.start", "backward.order"),
     *(f"op.{name}" for name in (*OPERATORS, "pow_value", *FUNCTIONS)),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..support.files import PathLike
-from .ids import IDS, NETWORK_CLASSES
+from .ids import IDS, MATRIX_CHECKS, NETWORK_CLASSES
 
 ASSETS = Path(__file__).with_name("assets")
 ENTRY = re.compile(r"([\w.]+)[\s=:,;]+(\d{1,6}(?:[.,]\d{1,2})?)")
@@ -65,13 +65,13 @@ def add_line(rubric: Rubric, line: str, has_reference: bool) -> None:
 
 def check_id(id: str, is_own_op: bool, has_reference: bool) -> None:
     """An id that we do not know is a slip, unless the line or a reference vouches for it."""
-    if id in IDS or (id.startswith("op.") and (is_own_op or has_reference)):
+    if id in IDS or id in MATRIX_CHECKS or (id.startswith("op.") and (is_own_op or has_reference)):
         return
     if id.startswith("function."):
         if has_reference:
             return
         raise ValueError(f"{id} needs your solution to compare with; pass --reference FILE")
     advice = "for an op of your own, end the line with `# own op`"
-    if near := difflib.get_close_matches(id.lower(), IDS, 1, 0.85):
+    if near := difflib.get_close_matches(id.lower(), [*IDS, *MATRIX_CHECKS], 1, 0.85):
         advice = f"did you mean {near[0]}?"
     raise ValueError(f"there is no check {id}; {advice}")

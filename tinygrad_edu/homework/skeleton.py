@@ -11,12 +11,20 @@ from .rubric import ASSETS
 SELF_CHECK = "from tinygrad_edu.check import check_engine\n\ncheck_engine(Value)"
 
 
-def write_homework(folder: PathLike, solution: PathLike | None = None) -> list[str]:
+def write_homework(
+    folder: PathLike, solution: PathLike | None = None, matrices: bool = False
+) -> list[str]:
     """Write whichever files are missing, and perhaps a solution. Returns a line about each."""
+
+    def text_of(name: str, gap: str = "\n") -> str:
+        parts = [ASSETS / name, ASSETS / f"matrices-{name}"] if matrices else [ASSETS / name]
+        return gap.join(part.read_text(encoding="utf-8") for part in parts)
+
     folder = Path(folder).expanduser()
     script, handout, rubric = (
-        (ASSETS / name).read_text(encoding="utf-8")
-        for name in ("engine.txt", "handout.md", "rubric.txt")
+        text_of("engine.txt", "\n\n"),
+        text_of("handout.md"),
+        text_of("rubric.txt"),
     )
     files = {
         folder / "engine.py": script,
@@ -30,7 +38,7 @@ def write_homework(folder: PathLike, solution: PathLike | None = None) -> list[s
             raise ValueError(f"students get all of {folder}, so put the solution outside it")
         if solution.suffix != ".py":
             raise ValueError(f"{solution}: expected a name that ends in .py")
-        files[solution] = (ASSETS / "solution.txt").read_text(encoding="utf-8")
+        files[solution] = text_of("solution.txt", "\n\n")
     lines = []
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +47,9 @@ def write_homework(folder: PathLike, solution: PathLike | None = None) -> list[s
                 file.write(text)
             lines.append(f"wrote {path}")
         except FileExistsError:
-            lines.append(f"kept {path}, which was there already")
+            lacks = matrices and not re.search(r"matri|linear_backward", path.read_text("latin-1"))
+            more = "; it lacks the matrix stage, so write to a new place" if lacks else ""
+            lines.append(f"kept {path}, which was there already{more}")
     return lines
 
 

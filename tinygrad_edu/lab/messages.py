@@ -57,7 +57,7 @@ def act(message: dict[str, Any]) -> dict[str, Any]:
         case "script":
             return {"script": script(tab.run)}
         case "step_point":
-            return tab.step(given("place", list))
+            return tab.step(given("place", list), given("asMatrices", bool))
         case "train":
             before = tab.run.epoch
             tab.run.train(given("epochs", int), SLICE)

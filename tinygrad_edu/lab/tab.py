@@ -72,7 +72,7 @@ class Tab:
     def rival(self, settings: Settings) -> dict[str, Any] | None:
         return None if self.lacks_points else self.rivals.picture(settings)
 
-    def step(self, place: list[float]) -> dict[str, str]:
+    def step(self, place: list[float], as_matrices: bool) -> dict[str, str]:
         """The stepper for the point nearest this place in the picture, or for the worst point."""
         run, problem = self.run, self.run.problem
         if place:
@@ -87,4 +87,5 @@ class Tab:
         x = [Value(data, label=name) for data, name in zip(problem.X[row], names, strict=True)]
         loss = run.loss(run.network(x), problem.y[row].item())
         loss.label = "loss"
-        return {"html": step_through(loss, model=run.network).html, "title": problem.describe(row)}
+        page = step_through(loss, model=run.network, detail="layers" if as_matrices else "auto")
+        return {"html": page.html, "title": problem.describe(row)}

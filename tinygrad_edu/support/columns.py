@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import wraps
+from inspect import unwrap
 from types import FunctionType
 from typing import Any
 
@@ -96,7 +97,7 @@ class ReadsRowsByName:
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         call = vars(cls).get("__call__")
-        if not isinstance(call, FunctionType) or is_our_file(call.__code__.co_filename):
+        if not isinstance(call, FunctionType) or is_our_file(unwrap(call).__code__.co_filename):
             return
 
         @wraps(call)

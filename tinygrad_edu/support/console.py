@@ -5,6 +5,17 @@ from __future__ import annotations
 import sys
 
 PLAIN = {"×": "*", "∂": "d", "→": "->", "…": "...", "θ": "theta", "−": "-"}
+PLAIN |= {
+    "δ": "delta",
+    "σ": "sigma",
+    "Σ": "sum",
+    "ᵀ": ".T",
+    "⊙": "*",
+    "·": "@",
+    "′": "'",
+    "±": "+-",
+}
+PLAIN |= {mark: f"_{letter}" for mark, letter in zip("ₖ₀₁₂₃", "k0123", strict=True)}
 
 
 def for_console(text: str) -> str:

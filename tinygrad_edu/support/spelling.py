@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+BETWEEN = "+", "-", "*", "/", "**", "<", "<=", ">", ">=", "==", "!=", "&", "|"
+
 
 def spell(op: str, operands: Sequence[str]) -> str:
     """An op applied to operands, as a formula: "a + b", "x**2", "tanh(x)"."""
@@ -11,7 +13,7 @@ def spell(op: str, operands: Sequence[str]) -> str:
         return f"-{bracket(operands[0])}"
     if op.startswith("**") and len(operands) == 1:
         return bracket(operands[0]) + op
-    if op in ("+", "-", "*", "/", "**") and len(operands) > 1:
+    if op in BETWEEN and len(operands) > 1:
         return f" {op} ".join(map(bracket, operands))
     return f"{op}({', '.join(operands)})"
 

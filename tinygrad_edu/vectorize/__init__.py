@@ -30,8 +30,8 @@ example. `kernels` adds each group's NumPy calls to a `call_list`, first forward
     d_W1 = d_v1 @ x.T
 
 **The plan.** A `plan` holds those calls. To run a batch is to copy it into x and y, and make the
-calls. `notation` prints a plan. `plan_cache` keeps plans until a `watch` sees the code change.
-`train.evaluator` runs them, and lets the scalar engine decide whenever a result is not finite.
+calls. `notation` and `listing` print it. `plan_cache` keeps plans until a `watch` sees the code
+change. `train.evaluator` runs them, and lets the scalar engine decide if a result is not finite.
 """
 
 from .not_vectorizable import NotVectorizable

@@ -6,7 +6,6 @@ On small networks the time goes to Python between the calls, so all deciding is 
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -16,31 +15,27 @@ import numpy as np
 from ..support.tables import Array
 from .layout import Layout, Operand, Piece, Rows, Source, as_span
 
-SIGNS = {"dot": "@", "multiply": "*", "add": "+", "subtract": "-", "divide": "/", "greater": ">"}
 SMALL = 4096
 
 
 class Slot:
-    """An array, and what the listing calls it."""
+    """An array that a call reads or fills."""
 
-    def __init__(self, name: str, array: Array, fixed: float | None = None) -> None:
-        self.name, self.array = name, array
+    def __init__(self, array: Array, fixed: float | None = None) -> None:
+        self.array = array
         self.fixed = fixed  # the one number that fills it, if that never changes
 
     def __getitem__(self, rows: slice) -> Slot:
-        is_whole = rows.start == 0 and rows.stop == len(self.array)
-        return (
-            self if is_whole else Slot(f"{self.name}[{rows.start}:{rows.stop}]", self.array[rows])
-        )
+        return Slot(self.array[rows], self.fixed)
 
     def shaped(self, *shape: int) -> Slot:
         view = self.array.reshape(shape)
         assert np.may_share_memory(view, self.array), "a copy would not follow the array"
-        return Slot(self.name, view, self.fixed)
+        return Slot(view, self.fixed)
 
     @property
     def T(self) -> Slot:
-        return Slot(f"{self.name}.T", self.array.T)
+        return Slot(self.array.T)
 
     @property
     def width(self) -> int:
@@ -71,12 +66,10 @@ class CallList:
     def __init__(self, layout: Layout, theta: Array, batch: int) -> None:
         self.batch = batch
         self.functions: list[Callable[[], Any]] = []
-        self.lines: list[str] = []
         # Where the scalar engine would raise, NumPy gives inf or NaN. These results may show that.
         self.fallible: list[tuple[Array, list[Array]]] = []  # each with its operands
         self.scratches: dict[str, Array] = {}
-        self.counts: Counter[str] = Counter()
-        self.values = {layout.theta: Slot("θ", theta[:, None])}
+        self.values = {layout.theta: Slot(theta[:, None])}
         self.values |= {source: self.array_for(source) for source in layout.sources[1:]}
         self.grads: dict[Source, Slot] = {}
         self.written: dict[Source, Array] = {}  # the rows of its gradient that hold something yet
@@ -85,24 +78,23 @@ class CallList:
         shape = source.size + len(source.tail), self.batch if source.varies else 1
         array = np.zeros(shape, order="F" if source.is_row_major else "C")
         array[source.size :] = np.array(source.tail).reshape(-1, 1)
-        return Slot(source.name, array)
+        return Slot(array)
 
     def body(self, source: Source) -> Slot:
-        return Slot(source.name, self.values[source].array[: source.size])
+        return Slot(self.values[source].array[: source.size])
 
-    def new(self, *shape: int, dtype: Any = float, letter: str = "t") -> Slot:
-        self.counts[letter] += 1
-        return Slot(f"{letter}{self.counts[letter]}", np.zeros(shape, dtype))
+    def new(self, *shape: int, dtype: Any = float) -> Slot:
+        return Slot(np.zeros(shape, dtype))
 
     def scratch(self, use: str, *shape: int) -> Slot:
         """An array that the next call for the same use may overwrite. So it stays in the cache."""
-        size, slot = math.prod(shape), self.new(0, letter="d")
+        size = math.prod(shape)
         if len(self.scratches.get(use, ())) < size:
             self.scratches[use] = np.zeros(size)
-        return Slot(slot.name, self.scratches[use][:size].reshape(shape))
+        return Slot(self.scratches[use][:size].reshape(shape))
 
     def ones(self, *shape: int) -> Slot:
-        return Slot("ones", np.ones(shape))
+        return Slot(np.ones(shape))
 
     def call(self, function: Any, *arguments: Any, out: Slot | None = None) -> Slot:
         """Add a call that fills `out`: by default a new array, as large as the arguments."""
@@ -120,10 +112,6 @@ class CallList:
             self.functions.append(partial(function, *arrays, out=out.array))
         else:
             self.functions.append(partial(function, *arrays, out.array))
-        names = [x.name if isinstance(x, Slot) else "…" for x in arguments]
-        name = getattr(function, "__name__", "f")
-        formula = f" {SIGNS[name]} ".join(names) if name in SIGNS else f"{name}({', '.join(names)})"
-        self.lines.append(f"{out.name} = {names[0] if function is copy else formula}")
         return out
 
     def may_fail(self, result: Slot, *operands: Slot) -> Slot:
@@ -148,7 +136,7 @@ class CallList:
             return self.call(take, source, piece.rows, out=self.new(operand.size, own_width))
         if constants is not None and not (width or operand.pieces) and len(set(constants)) == 1:
             return number(constants[0])
-        out = self.new(operand.size, width or own_width, letter="t" if operand.pieces else "c")
+        out = self.new(operand.size, width or own_width)
         if constants is not None:
             out.array[:] = constants[:, None]
         for piece in operand.pieces:
@@ -158,7 +146,7 @@ class CallList:
 
     def grad(self, source: Source) -> Slot:
         if source not in self.grads:
-            self.grads[source] = Slot(f"d_{source.name}", np.zeros(self.values[source].array.shape))
+            self.grads[source] = Slot(np.zeros(self.values[source].array.shape))
             self.written[source] = np.zeros(source.size, bool)
         return self.grads[source]
 
@@ -178,15 +166,15 @@ class CallList:
             if is_filled_up:
                 self.call(copy, number(0.0), out=shares[slice(operand.size, operand.size + 1)])
             else:
-                shares = Slot(shares.name, shares.array[:-1])
-            self.write(make, Slot(shares.name, shares.array[: operand.size]))
+                shares = Slot(shares.array[:-1])
+            self.write(make, Slot(shares.array[: operand.size]))
         for piece in pieces:
             self.gather_back(piece, shares)
 
     def gather_back(self, piece: Piece, shares: Slot) -> None:
         """Each row collects the shares of the places that it went to, and of all examples."""
         if shares.width > self.grad(piece.source).width:
-            summed = self.new(len(shares.array), 1, letter="d")
+            summed = self.new(len(shares.array), 1)
             shares = self.call(np.ndarray.dot, shares, self.ones(shares.width, 1), out=summed)
         rows, table = piece.inverse
         if table is None:
@@ -238,4 +226,4 @@ class CallList:
 
 
 def number(x: float) -> Slot:
-    return Slot(f"{x:g}", np.array(float(x)), x)  # NumPy would convert a float on every call
+    return Slot(np.array(float(x)), x)  # NumPy would convert a float on every call

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from ..support.interrupts import with_cleanup
@@ -65,5 +66,8 @@ def with_guards(job: Callable[[], T]) -> T:
             for guard in GUARDS:
                 if not JOBS and guard.name in vars(HasData):
                     delattr(HasData, guard.name)
+        with suppress(RuntimeError):  # Ctrl-C at the very end of a `with` leaves the lock held
+            while True:
+                LOCK.release()
 
     return with_cleanup(run, remove)

@@ -107,17 +107,14 @@ def along_edge(upstream: Array, local: Array, out: Array) -> None:
 def matrix(calls: CallList, step: ArrayStep, out: Slot) -> Backward:
     """If the weights meet several inputs, as in a convolution, those count as more examples."""
     w, x = step.operands
-    W = Slot(calls.new(0, letter="W").name, calls.read(w, 1).shaped(*w.shape).array)
+    W = calls.read(w, 1).shaped(*w.shape)
     X = calls.read(x, out.width).shaped(x.shape[0], -1)
     calls.call(dot, W, X, out=out.shaped(w.shape[0], -1))
 
     def backward(upstream: Slot) -> None:
         # Multiplying along each edge and adding where edges meet is a matrix product again.
         upstream = upstream.shaped(w.shape[0], -1)
-        by_w = call(calls, dot, upstream, X.T, shape=w.shape)
-        calls.hand_back(
-            w, 1, lambda out: by_w(Slot(f"d_{W.name}", out.array)) if w.span else by_w(out)
-        )
+        calls.hand_back(w, 1, call(calls, dot, upstream, X.T, shape=w.shape))
         calls.hand_back(x, out.width, call(calls, dot, W.T, upstream, shape=X.array.shape))
 
     return backward
@@ -209,9 +206,9 @@ def equal(calls: CallList, a: Slot, b: Slot) -> Slot:
 
 def one_hot(calls: CallList, index: Slot, count: int) -> Slot:
     if count > 64:
-        return equal(calls, Slot("classes", np.arange(float(count))[:, None]), index)
+        return equal(calls, Slot(np.arange(float(count))[:, None]), index)
     positions, out = whole(calls, index.shaped(-1)), calls.new(count, index.width)
-    return calls.call(take_columns, Slot("identity", np.eye(count)), positions, out=out)
+    return calls.call(take_columns, Slot(np.eye(count)), positions, out=out)
 
 
 def pick(calls: CallList, step: ArrayStep, out: Slot) -> Backward:

@@ -85,6 +85,23 @@ class Operand(NamedTuple):
         return self.pieces[0] if len(self.pieces) == 1 and self.constants is None else None
 
     @property
+    def bias_free(self) -> Operand | None:
+        """A layer's input without the row of ones that meets the biases, if it has that row."""
+        size, first = self.size, self.size - self.shape[-1]
+        numbers = np.full(size, np.nan) if self.constants is None else self.constants.copy()
+        pieces = []
+        for piece in self.pieces:
+            source, is_kept = piece.source, piece.places < first
+            numbers[piece.places] = np.append(np.full(source.size, np.nan), source.tail)[piece.rows]
+            if is_kept.any():
+                pieces.append(Piece(source, piece.places[is_kept], piece.rows[is_kept]))
+        if not first or not (numbers[first:] == 1).all():
+            return None
+        is_covered = sum(len(piece.places) for piece in pieces) == first
+        constants = None if is_covered or self.constants is None else self.constants[:first]
+        return Operand((self.shape[0] - 1, *self.shape[1:]), pieces, constants)
+
+    @property
     def span(self) -> slice | None:
         """Its rows, if they are adjacent in one source."""
         rows = self.pieces[0].spans[1] if self.only_piece else None

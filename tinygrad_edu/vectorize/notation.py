@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from ..support.spelling import spell
-from .groups import MATRIX
+from .groups import LOOKUP, MATRIX
 from .layout import ArrayStep, Layout, Operand, Source
 
 LONGEST_FORMULA = 60
@@ -50,7 +50,8 @@ class Notation:
                 self.shapes.append(f"{self.given[rows.tobytes()]}: {shape or operand.size}")
             return self.given[rows.tobytes()]
         span = operand.span
-        if not span or span.start > 0 or span.stop < source.size:
+        is_all = sorted(rows.tolist()) == list(range(source.size))  # the order is our own affair
+        if not is_all:
             part = (
                 "…"
                 if not span
@@ -69,16 +70,21 @@ class Notation:
     def formula(self, step: ArrayStep) -> str:
         if step.op == MATRIX:
             w, x = step.operands
-            piece = x.only_piece
-            has_bias = bool(
-                piece and piece.rows[-1] >= piece.source.size and piece.source.tail[0] == 1
-            )
-            weights = self.name(w, "W", f"{w.shape[0]}×{w.shape[1] - has_bias}", inline=False)
-            product = f"{weights} @ {self.name(x, inline=False)}"
-            return f"{product} + b{weights[1:]}" if has_bias else product
+            inputs = x.bias_free
+            weights = self.name(w, "W", f"{w.shape[0]}×{w.shape[1] - bool(inputs)}", inline=False)
+            product = f"{weights} @ {self.name(inputs or x, inline=False)}"
+            return f"{product} + {bias_of(weights)}" if inputs else product
+        if step.op == LOOKUP:
+            table, index = step.operands
+            shape = "{}×{}".format(*table.shape)
+            return f"{self.name(table, 'E', shape, inline=False)} @ onehot({self.name(index)})"
         parts = [self.name(x) for x in step.operands]
         # Nothing binds looser than a sum, so its terms need no brackets.
         return " + ".join(parts) if step.op.name == "+" else spell(step.op.name, parts)
+
+
+def bias_of(weights: str) -> str:
+    return f"b{weights[1:]}" if weights.startswith("W") else f"bias({weights})"
 
 
 def describe(layout: Layout) -> str:

@@ -16,6 +16,7 @@ from ..support.tables import Array
 from .call_list import CallList, Slot
 from .kernels import kernel
 from .layout import Layout
+from .listing import both_passes
 from .notation import describe
 from .trace import Trace
 
@@ -29,7 +30,7 @@ class BatchRun:
 
     def __init__(self, plan: Plan, batch: int, is_careful: bool) -> None:
         layout, calls = plan.layout, CallList(plan.layout, plan.theta, batch)
-        self.is_careful, self.lines, self.shape = is_careful, calls.lines, plan.trace.shape
+        self.is_careful, self.shape = is_careful, plan.trace.shape
         # Each has a row for each example, as the data does.
         self.inputs = [calls.body(table).array.T for table in layout.tables]
         given = len(plan.trace.tables)
@@ -48,7 +49,7 @@ class BatchRun:
         ]
         self.gradient = np.zeros(0)
         if plan.learns:
-            share = Slot("1/batch", np.full((1, batch), 1 / batch), 1 / batch)  # for the mean
+            share = Slot(np.full((1, batch), 1 / batch), 1 / batch)  # for the mean
             last = layout.output.pieces[0].source if layout.output.span else None
             if last and last.size == 1 and last.varies and last is not layout.tables[0]:
                 calls.grads[last] = share
@@ -56,7 +57,7 @@ class BatchRun:
                 calls.hand_back(layout.output, batch, share)
             for step, backward in zip(layout.steps[::-1], backwards[::-1], strict=True):
                 if (grad := calls.grads.get(step.result)) and step.result.learns:
-                    backward(Slot(grad.name, grad.array[: step.result.size], grad.fixed))
+                    backward(Slot(grad.array[: step.result.size], grad.fixed))
             wanted = layout.theta if plan.learns == "θ" else layout.tables[0]
             self.gradient = calls.grad(wanted).array[: wanted.size].reshape(-1)
         self.backward = calls.functions
@@ -91,7 +92,7 @@ def is_as_floats(result: Array, operands: list[Array]) -> bool:
 
 
 class Plan:
-    """Print it for the forward pass in matrix notation. `code` has every call of both passes."""
+    """Print it for the forward pass in matrix notation. `code` has both passes, step by step."""
 
     def __init__(self, trace: Trace, learns: str = "", outputs: Any = None) -> None:
         self.trace, self.learns = trace, learns
@@ -107,7 +108,7 @@ class Plan:
 
     @property
     def code(self) -> str:
-        return for_console("\n".join(BatchRun(self, 2, is_careful=False).lines))
+        return for_console(both_passes(self.layout))
 
     def __getstate__(self) -> dict[str, Any]:
         state: dict[str, Any] = vars(self) | {"runs": {}}  # copied arrays would not be views

@@ -133,6 +133,12 @@ def is_our_function(thing: Any) -> bool:
     return type(thing) is FunctionType and is_our_file(thing.__code__.co_filename)
 
 
+def without_block(function: Any) -> Any:
+    """The function as it was written, if `block` has wrapped it."""
+    is_block = type(function) is FunctionType and vars(function).get("block") is function
+    return without_block(function.__wrapped__) if is_block else function
+
+
 def patches() -> Iterator[tuple[str, Any]]:
     """What has taken the place of our code. A method that was only added is never called by it."""
     items: list[tuple[Any, str, Any]] = [
@@ -140,7 +146,7 @@ def patches() -> Iterator[tuple[str, Any]]:
     ]
     used = {"backward", "step"}
     for *_, item in items:
-        if is_our_function(item):
+        if is_our_function(item := without_block(item)):
             used.update(name for code in with_nested(item.__code__) for name in code.co_names)
     for scope, name, item in items:
         item = item.fget if isinstance(item, property) else item
@@ -153,6 +159,7 @@ NOT_METHODS = "__hash__", "__annotate__", "__annotate_func__", "__pure__"
 
 
 def is_as_we_left_it(item: Any, scope: Any) -> bool:
+    item = without_block(item)
     if is_our_function(item):
         return not hasattr(item, "__wrapped__")  # that would be a primitive
     if not isinstance(scope, ModuleType):

@@ -13,7 +13,7 @@ from ..support.reach import Reach, Reader
 from .purity import our_code
 
 LARGEST = 20_000_000  # bytes of arrays that are worth comparing, rather than tracing again
-USUAL_ATTRIBUTES = {"data", "grad", "inputs", "local_grads", "op", "role", "primitive"}
+USUAL_ATTRIBUTES = {"data", "grad", "inputs", "local_grads", "op", "role", "primitive", "blocks"}
 
 
 class Watch:

@@ -7,7 +7,7 @@ from .diagrams.drawing import draw
 from .diagrams.explanation import explain
 from .diagrams.slides import step_pictures
 from .pages.stepper import step_through
-from .pages.worksheets import worksheet
+from .worksheets.sheets import worksheet
 
 if TYPE_CHECKING:
     from .pages.replay import record, watch

@@ -143,7 +143,7 @@ def test_every_level_obeys_the_chain_rule(detail):
     scene = build_scene(root, model, detail, 500, replay=True)
     received = dict.fromkeys(scene, 0.0) | {scene[-1]: 1.0}
     for box in scene:
-        for source, local in box.links:
+        for source, local, _ in box.links:
             received[source] += math.nan if local is None else box.grad * local
     exact = [box for box in scene if not box.summary]
     assert [received[box] for box in exact] == pytest.approx([box.grad for box in exact])

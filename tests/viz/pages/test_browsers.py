@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tinygrad_edu import MLP, Value, datasets
+from tinygrad_edu import MLP, Value, datasets, softmax
 from tinygrad_edu.graph.expression import build_graph
 from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD
@@ -52,7 +52,9 @@ class Firefox:
         self.driver.navigate(path.as_uri())
 
     def js(self, expression):
-        return self.driver.execute_script(f"return {expression}", sandbox=None)
+        return self.driver.execute_script(
+            "return window.eval(arguments[0])", [expression], sandbox=None
+        )
 
     def press(self, key):
         key = WEBDRIVER_KEYS.get(key, key)
@@ -108,6 +110,63 @@ def test_predict_first_asks_forward_too_and_gives_nothing_away(tab):
     assert text(tab, "#trouble") == ""
 
 
+def test_predict_first_holds_after_a_reload_and_in_a_dialog_and_a_pause_keeps_the_step(tab):
+    model = MLP(2, [2, 1], "tanh", seed=0)
+    tab.open(step_through(hinge(model([1, 2]), 1), model=model, detail="neurons").html)
+    tab.click("#predict")
+    tab.press("PageDown")
+    tab.reload()
+    assert text(tab, ".answer") == "?"
+    tab.click("[aria-label='L0.n0'] > path")
+    assert text(tab, "#table td:nth-child(n+3)") == "|".join("?" * 9)
+    assert not any(letter.isdigit() for letter in text(tab, "#sum"))
+    tab.click("#close")
+    tab.click("#play")
+    tab.js("player.go(4)")
+    tab.click("#play")
+    tab.reload()
+    assert text(tab, "#position").startswith("5 /")
+
+
+def test_each_example_has_its_own_terms_and_every_line_can_be_opened(tab):
+    model = MLP(1, [1], seed=0)
+    loss = sum(squared_error(model([i + 1]), 0) for i in range(10))
+    tab.open(step_through(loss, model=model, detail="neurons").html)
+    tab.js("choose(boxes.findIndex((box) => box.name === 'L0.n0#9'))")
+    assert "input in example 8" in text(tab, "#table th") and "all 10" in text(tab, "#table th")
+    own = float(text(tab, "#table td:nth-child(5)").split("|")[0])
+    assert own == pytest.approx(2 * model([9]).data * 9, rel=1e-3)
+    tab.click("#close")
+    assert tab.js("find('Model.Layers[0].NEURONS[0].w[0]')") and "w0" in text(tab, ".found td")
+    tab.open(step_through(sum(Value(i) for i in range(70))).html)
+    assert tab.js("document.getElementById('n1').getBoundingClientRect().left") > 0
+    tab.js("document.querySelector('.more').click()")
+    assert tab.js("document.querySelectorAll('.line').length") == 70
+
+
+def test_an_entry_lights_its_scalar_edges_and_a_block_opens(tab):
+    model = MLP(2, [3, 2], "tanh", seed=0)
+    loss = cross_entropy(model([1, -2]), 1)
+    tab.open(step_through(loss, model=model, detail="layers").html)
+    loss.backward()
+
+    def lit():
+        return tab.js("[...document.querySelectorAll('line.lit')].map((x) => x.dataset.edge)")
+
+    tab.press("PageDown")
+    tab.click(".matrix tr:nth-child(3) td")
+    assert lit() == ["W[2,0]", "W[2,1]", "b[2]"]
+    tab.js("player.go(steps.length - 4)")
+    tab.click(".matrix tr:nth-child(2) td:nth-child(2)")
+    assert text(tab, "#formula") == "∂L/∂W = δ·xᵀ" and lit() == ["W[1,1]"]
+    assert text(tab, "#entry .answer") == f"{model.layers[0].neurons[1].w[1].grad:.4g}"
+    tab.click("#predict")
+    assert text(tab, ".matrix:first-child td") == "|".join("?" * 6)
+    tab.open(step_through(softmax([Value(1.0), Value(2.0)])[0].log()).html)
+    tab.click(".node.block > path")
+    assert "result[0] = " in text(tab, "#block-ops") and "0.2689" in text(tab, "#block-picture")
+
+
 def test_any_weight_can_be_found_and_a_nan_is_linked(tab):
     model, x = MLP(64, [32, 10], "tanh", seed=0), np.linspace(0, 1, 64)
     loss, weight = cross_entropy(model(x), 3), model.layers[0].neurons[3].w[5]
@@ -121,7 +180,7 @@ def test_any_weight_can_be_found_and_a_nan_is_linked(tab):
     assert name == "L0.n3.w5" and [*map(float, numbers)] == pytest.approx(expected, rel=1e-3)
     tab.click("#close")
     tab.click("[aria-label='layers[1]'] > polygon")
-    assert "10 × 33" in text(tab, "#grad-key")
+    assert "10 × 32 and the biases" in text(tab, "#grad-key")
     weight.data = math.nan
     tab.open(step_through(cross_entropy(model(x), 3), model=model).html)
     assert "the leaf L0.n3.w5" in text(tab, "#trouble") and "layers[0]" in text(tab, ".troubled")

@@ -41,7 +41,7 @@ def test_stepping_both_ways_shows_the_same_pictures(visit):
 def test_the_last_step_equals_the_engines_gradients(visit):
     model = MLP(3, [4, 4, 1], "tanh", seed=0)
     loss = sum(squared_error(model([i, 1, -i]), 1) for i in range(4))
-    page = visit(step_through(loss).html)
+    page = visit(step_through(loss, detail="ops").html)
     order = topological_order(loss)
     assert not any(node.grad for node in order)
     loss.backward()
@@ -152,7 +152,7 @@ def test_a_finger_can_hit_every_control(visit, make):
     page = visit(make().html, viewport={"width": 390, "height": 844}, has_touch=True)
     boxes = [
         x.bounding_box()
-        for x in page.locator("button:visible, select:visible, #slider, label").all()
+        for x in page.locator("button:visible, select:visible, #slider, label:visible").all()
     ]
     assert min(min(box["width"], box["height"]) for box in boxes) >= 44
 

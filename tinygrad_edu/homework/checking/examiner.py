@@ -18,6 +18,7 @@ from ..rubric import Rubric, read_rubric
 from .engine_adapter import EngineAdapter
 from .engines import EngineChecks
 from .functions import check_functions, functions_of
+from .matrices import check_matrices
 from .networks import NetworkChecks
 from .new_value import check_new
 from .robustness import check_robustness
@@ -77,6 +78,7 @@ def examine(
             findings = Findings([new], [], [], [adapter.file])
             if can_go_on:
                 run_checks(adapter, findings, asked, reference, strict, seed)
+        findings.results.extend(check_matrices(adapter, asked.points))
     results, remarks, doubts, paths = findings
     files = [*map(str, dict.fromkeys(paths))]
     found = {result.id: result for result in results}

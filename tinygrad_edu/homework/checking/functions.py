@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any
 
 from ...support.numbers import is_many
+from ..ids import MATRIX_CHECKS
 from ..report import Result
 from .engine_adapter import (
     EngineAdapter,
@@ -26,7 +27,7 @@ from .right_ops import Cuts, RightOp, with_right_ops
 from .trials import close
 
 CASES = 8
-OF_THE_SKELETON = "backward", "topological_order"
+OF_THE_SKELETON = "backward", "topological_order", *MATRIX_CHECKS.values()
 
 
 class ValueArgument(float):

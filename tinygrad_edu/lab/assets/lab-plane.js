@@ -49,11 +49,12 @@ function clickAt(x, y, reach) {
 function stepThrough(place) {
   pause();
   inTurn(async () => {
-    const reply = await ask("step_point", { place });
+    const reply = await ask("step_point", { place, asMatrices: byId("as-matrices").checked });
+    byId("as-matrices").onchange = () => stepThrough(place);
     if (!reply.html) return take(reply);
     byId("point").textContent = reply.title;
     showSteps(byId("point-steps"), reply.html);
-    byId("stepper").showModal();
+    if (!byId("stepper").open) byId("stepper").showModal();
   });
 }
 

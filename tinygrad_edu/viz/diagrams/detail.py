@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from ...engine import Value, node, topological_order
 from ...graph.foreign import is_foreign, only_ours
 from ...graph.gradients import gradients
+from .blocks import Block, find_blocks, with_blocks_together
 from .foreign import foreign_scene
 from .layers import layer_scene
 from .neurons import find_calls, neuron_scene
 from .scene import Box, is_dot, op_scene
 
 DETAILS = "auto", "scalars", "ops", "neurons", "layers"
+BY_OPS = "scalars", "ops"  # asked for by name, these open the blocks
 MAX_NODES = 500
 EDGES_PER_NODE = 3  # Graphviz's time grows with edges as much as with nodes
 LEGIBLE = {"scalars": 36, "ops": 48, "neurons": 72}  # boxes that still read on one screen
@@ -38,7 +41,7 @@ def joint_scene(roots: Sequence[Any], model: Any, detail: str, max_nodes: int) -
     joint = node(0.0, "", tuple(roots), (1.0,) * len(roots))
     *scene, last = build_scene(joint, model, detail, max_nodes + 1, replay=False)
     for link in last.links:
-        link.source.role = "output"
+        link.source.shown_as.role = "output"
     return scene
 
 
@@ -55,44 +58,53 @@ def build_scene(root: Value, model: Any, detail: str, max_nodes: int, replay: bo
     if model is None and detail in ("neurons", "layers"):
         raise ValueError(f"detail={detail!r} needs model=..., because a graph holds only ops")
 
+    order = topological_order(root)
+    blocks = {} if detail in BY_OPS else find_blocks(order)
+    order = with_blocks_together(order, blocks)
     if detail == "auto":
-        legible = (d for d in ("scalars", "ops") if fits(root, min(max_nodes, LEGIBLE[d]), d))
+        legible = (d for d in BY_OPS if fits(order, blocks, min(max_nodes, LEGIBLE[d]), d))
         detail = next(legible, "ops" if model is None else "auto")
-    if detail in ("scalars", "ops") and not fits(root, max_nodes, detail):
+    if detail in BY_OPS and not fits(order, blocks, max_nodes, detail):
         raise TooLarge(max_nodes)
-    grads = gradients(root) if replay else {x: x.grad for x in topological_order(root)}
-    if detail in ("scalars", "ops"):
-        return op_scene(grads, model, open_dots=detail == "scalars")
+    grad_of = gradients(root).__getitem__ if replay else attrgetter("grad")
+    grads = {x: grad_of(x) for x in order}
+    if detail in BY_OPS:
+        return op_scene(grads, model, blocks, open_dots=detail == "scalars")
 
-    calls = find_calls(grads, model)
+    calls = find_calls([x for x in order if x not in blocks], model)
     is_a_strip = not replay and len({call.place.layer for call in calls.values()}) > DEEPEST
     if detail == "neurons" or (detail == "auto" and not is_a_strip):
         most = FOLLOWED if replay else LEGIBLE["neurons"]
         limit = max_nodes if detail == "neurons" else min(max_nodes, most)
-        at_least = len(set(calls.values())) + sum(bool(n.inputs) for n in grads if n not in calls)
+        at_least = len({blocks.get(x) or calls.get(x, x) for x in order if x.inputs})
         if at_least <= limit and all(len(x.inputs) <= 2 * limit for x in calls):
-            scene = neuron_scene(grads, model, calls)
+            scene = neuron_scene(grads, model, calls, blocks)
             drawn = [box for box in scene if box.is_drawn]
-            edges = sum(link.source.is_drawn for box in drawn for link in box.links)
+            edges = sum(link.source.shown_as.is_drawn for box in drawn for link in box.links)
             if len(drawn) <= limit and edges <= EDGES_PER_NODE * limit:
                 return scene
         if detail == "neurons":
             raise TooLarge(max_nodes)
-    scene = layer_scene(grads, model, calls)
+    scene = layer_scene(grads, model, calls, blocks)
     if len(scene) > max_nodes:
         raise TooLarge(max_nodes)
     return scene
 
 
-def fits(root: Value, limit: int, detail: str) -> bool:
+def fits(order: list[Value], blocks: dict[Value, Block], limit: int, detail: str) -> bool:
     """Whether the graph makes at most `limit` boxes. It stops counting as soon as it knows."""
-    nodes, seen, products, edges = [root], {root}, 0, 0
-    for value in nodes:
-        edges += len(value.inputs)
-        if detail == "scalars" and is_dot(value) and len(value.inputs) > 2:
-            products += len(value.inputs) // 2
-        if len(nodes) + products > limit or edges + products > EDGES_PER_NODE * limit:
+    boxes = edges = 0
+    for value in order:
+        if block := blocks.get(value):
+            if value is not block.members[-1]:
+                continue
+            edges += len({blocks.get(x, x) for x in block.sources})
+        else:
+            edges += len(value.inputs)
+            if detail == "scalars" and is_dot(value) and len(value.inputs) > 2:
+                boxes += len(value.inputs) // 2
+                edges += len(value.inputs) // 2
+        boxes += 1
+        if boxes > limit or edges > EDGES_PER_NODE * limit:
             return False
-        nodes += [x for x in dict.fromkeys(value.inputs) if x not in seen]
-        seen.update(value.inputs)
     return True

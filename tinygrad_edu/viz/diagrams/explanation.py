@@ -7,6 +7,7 @@ from typing import Any
 from ...engine import Value
 from ...support.console import for_console
 from .detail import TooLarge, build_scene
+from .equations import as_text
 from .steps import Line, record_steps
 from .trouble import trouble
 
@@ -34,6 +35,9 @@ def explain(root: Value, *, model: Any = None, detail: str = "auto", max_nodes: 
             text += ["", HEADINGS[phase]]
         if phase == "order":
             text.append(f"  {step.text}")
+        elif step.equation:
+            text += [f"  {step.title}: {step.equation.formula}", f"    {step.text}"]
+            text += [f"    {line}" for line in as_text(step.equation)]
         elif phase == "forward":
             text += [f"  {written(line, ' = ')}" for line in step.lines]
         else:

@@ -30,9 +30,7 @@ def foreign_scene(roots: Sequence[Any], max_nodes: int) -> list[Box]:
         role = "output" if any(node is root for root in roots) else names.role(twin)
         links: list[Link] = [Link(boxes[source], None) for source in twin.inputs]
         op = op_of(node) if links else ""
-        box = boxes[twin] = Box(
-            names.of(twin, role == "output"), role, twin.data, twin.grad, op, links
-        )
+        box = boxes[twin] = Box(names.of(twin), role, twin.data, twin.grad, op, links)
         if op in ("+", "*") and len(links) == 1:  # a set keeps x*x's input only once
             box.links = links * 2
         elif len(links) > 1 and op not in ("+", "*") and not inputs_of(node)[1]:

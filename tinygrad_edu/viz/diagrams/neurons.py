@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...engine import Value, topological_order
 from ...graph.gradients import backpropagate, local_derivatives
 from ...graph.names import role
-from ...graph.network import name_of_activation
+from ...graph.network import name_of_activation, stages_of
+from ...graph.rules import halves
 from ...nn import Layer, Neuron, activation
 from ...support.parameters import Held, walk
 from ..style import number, printable
-from .scene import Box, Grads, Link, Names, is_dot, node_box, short_path
+from .blocks import Block
+from .scene import Box, Grads, Link, Names, block_boxes, is_dot, node_box, short_path
 
 
 class Place(NamedTuple):
@@ -30,6 +33,11 @@ class Call:
     place: Place
     nodes: list[Value]
     expected: Counter[str]  # ops that are still to come
+    use: int = 0  # which use of its layer it is part of, such as which example
+
+    dot = property(lambda self: self.nodes[0])
+    z = property(lambda self: self.nodes[1])
+    output = property(lambda self: self.nodes[-1])
 
 
 def places(model: Any) -> dict[Value, Place]:
@@ -45,11 +53,11 @@ def places(model: Any) -> dict[Value, Place]:
     return found
 
 
-def find_calls(grads: Grads, model: Any) -> dict[Value, Call]:
+def find_calls(order: Collection[Value], model: Any) -> dict[Value, Call]:
     """The call that each node is part of, for those that are part of one."""
     by_weight, calls = places(model), {}
     recipes: dict[int, Counter[str]] = {}
-    for node in grads:
+    for node in order:
         if not node.inputs:
             continue
         if is_dot(node) and (place := by_weight.get(node.inputs[0])):
@@ -67,48 +75,68 @@ def find_calls(grads: Grads, model: Any) -> dict[Value, Call]:
                 call.nodes.append(node)
                 calls[node] = call
     # A box has one output, so a call whose insides are read from outside stays as plain nodes.
-    insides = {node for node, call in calls.items() if node is not call.nodes[-1]}
+    insides = {node for node, call in calls.items() if node is not call.output}
     leaky = {
         calls[x]
-        for node in grads
+        for node in order
         if not insides.isdisjoint(node.inputs)
         for x in node.inputs
         if x in insides and calls.get(node) is not calls[x]
     }
-    return {node: call for node, call in calls.items() if call not in leaky and call.nodes[1:]}
+    calls = {node: call for node, call in calls.items() if call not in leaky and call.nodes[1:]}
+    number_uses(dict.fromkeys(calls.values()))
+    return calls
 
 
-def neuron_scene(grads: Grads, model: Any, calls: dict[Value, Call]) -> list[Box]:
-    names, root = Names(grads, model), [*grads][-1]
+def name_for_a_use(model: Any) -> str:
+    """A plain stack of layers uses each once for each example. Other models may loop."""
+    return "example" if stages_of(model) else "use"
+
+
+def number_uses(calls: Iterable[Call]) -> None:
+    """Neurons of a layer that read the very same inputs are one use of that layer."""
+    uses: dict[str, dict[Any, int]] = defaultdict(dict)
+    repeats: Counter[Any] = Counter()
+    for call in calls:
+        inputs, found = halves(call.dot.inputs)[1], uses[call.place.layer]
+        repeats[call.place.rank, inputs] += 1
+        call.use = found.setdefault((inputs, repeats[call.place.rank, inputs]), len(found))
+
+
+def neuron_scene(
+    grads: Grads, model: Any, calls: dict[Value, Call], blocks: dict[Value, Block]
+) -> list[Box]:
+    names = Names(grads, model)
     read_by_others = {x for node in grads if node not in calls for x in node.inputs}
     boxes: dict[Value, Box] = {}
-    uses: Counter[int] = Counter()
+    scene: list[Box] = []
     for node, grad in grads.items():
-        call = calls.get(node)
-        if call is None:
-            box = node_box(node, names.of(node, node is root), names.role(node), grad, boxes)
+        if block := blocks.get(node):
+            if node is block.members[-1]:
+                scene += block_boxes(block, names, grads, boxes)
+        elif not (call := calls.get(node)):
+            box = boxes[node] = node_box(node, names.of(node), names.role(node), grad, boxes)
             is_setting = box.role in ("parameter", "constant")
             box.is_drawn = not is_setting or node in read_by_others
-            boxes[node] = box
-        elif node is call.nodes[-1]:
+            scene.append(box)
+        elif node is call.output:
             name = names.distinct(printable(node.label) or short_path(call.place.path))
-            boxes[node] = neuron_box(call, name, grad, boxes)
-            boxes[node].seat = uses[call.place.rank], call.place.rank
-            uses[call.place.rank] += 1
-    boxes[root].role = "output"
-    return list(boxes.values())
+            box = boxes[node] = neuron_box(call, name, grad, boxes)
+            box.seat = call.use, call.place.rank
+            scene.append(box)
+    scene[-1].role = "output"
+    return scene
 
 
 def neuron_box(call: Call, name: str, grad: float, boxes: dict[Value, Box]) -> Box:
-    output = call.nodes[-1]
     through = backpropagate(call.nodes, local_derivatives)  # the chain rule inside the neuron
     links = [Link(boxes[x], local) for x, local in through.items() if x not in call.nodes]
     links.sort(key=lambda link: link.source.role == "parameter")
     nonlin = printable(name_of_activation(call.place.neuron))
-    formula = f"{nonlin}(dot(w, x) + b)", f"{nonlin}({number(call.nodes[1].data)})"
+    formula = f"{nonlin}(dot(w, x) + b)", f"{nonlin}({number(call.z.data)})"
     layer = printable(call.place.layer)
     box = Box(
-        name, "result", output.data, grad, nonlin, links, Neuron.__call__, None, formula, layer
+        name, "result", call.output.data, grad, nonlin, links, Neuron.__call__, None, formula, layer
     )
     box.members, box.opens = call.nodes, short_path(call.place.path)
     return box

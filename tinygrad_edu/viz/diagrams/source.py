@@ -19,6 +19,7 @@ LONGEST_ROW = 4  # boxes of layers
 GRAD_COLOUR = "#a63f00"
 FADED = {"color": "#dddddd", "fontcolor": "#bbbbbb", "fillcolor": "white"}
 CURRENT = {"color": GRAD_COLOUR, "penwidth": "3"}
+BLOCK = {"fillcolor": "#ece4f7", "color": "#6b46a8", "penwidth": "2", "class": "block"}
 # Roles differ in outline as well as in colour.
 ROLES = {
     "input": {"style": "rounded,filled", "fillcolor": "#d3e8f7", "color": BLUE, "penwidth": "2"},
@@ -57,7 +58,7 @@ class View:
     has_room: bool = False  # for other numbers, so that the layout need not change with them
     faded: Collection[Box] = ()
     current: Box | None = None
-    edge_text: str = ""  # in place of each local derivative
+    has_blanks: bool = False  # in place of the local derivatives
     caption: str | None = None  # as HTML, in place of the legend
     direction: str = "LR"
 
@@ -65,7 +66,9 @@ class View:
 def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str:
     """Box i is the node "n<i>", and its link j is the edge "e<i>-<j>"."""
     view = view or View()
-    graph = new_graph(nodesep="0.22", ranksep="0.25", rankdir=view.direction)
+    graph = new_graph(
+        nodesep="0.22", ranksep="0.15" if view.has_blanks else "0.25", rankdir=view.direction
+    )
     length = edge_length(scene)
     if length > LENGTH_PER_NODE * max_nodes:
         raise ValueError(
@@ -85,6 +88,8 @@ def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str
         if box.is_drawn:
             look = {"width": "0.3", "height": "0.3", "margin": "0.09,0.04", "class": box.role}
             look |= ROLES[box.role]
+            if box.blocks and box.role == "result":
+                look |= BLOCK
             look |= FADED if box in view.faded else CURRENT if box is view.current else {}
             graph.node(names[box], label(box, view), id=names[box], shape="box", **look)
         if box.layer:
@@ -94,24 +99,33 @@ def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str
     for i, ((title, use), boxes) in enumerate(layers.items()):
         heading = [f"layer{i}"] if use == 0 else []
         if inputs := dict.fromkeys(
-            names[x] for x, _ in boxes[0].links if x.role == "input" and x not in lined_up
+            names[x] for x, *_ in boxes[0].links if x.role == "input" and x not in lined_up
         ):
             line_up(graph, list(inputs))
-            lined_up.update(x for x, _ in boxes[0].links)
+            lined_up.update(x for x, *_ in boxes[0].links)
         for name in heading:
             graph.node(name, f"<{escape(title)}>", shape="plain", **{"class": "heading"})
         line_up(graph, heading + [names[box] for box in sorted(boxes, key=lambda box: box.seat)])
-    is_folded = len(scene) > LONGEST_ROW + 1 and any(box.summary for box in scene)
+    is_folded = len(scene) > LONGEST_ROW + 1 and all(box.summary for box in scene[:-1])
     if is_folded:
-        fold(graph, list(names.values()))
+        fold(graph, [names[box] for box in scene if box.is_drawn])
     for box in scene:
-        for j, (source, local) in enumerate(box.links):
-            if source.is_drawn:
+        hosts: set[Box] = set()  # one edge stands for all the results of a block
+        for j, (part, local, _) in enumerate(box.links):
+            source = part.shown_as
+            if source.is_drawn and source not in hosts:
+                if part.host:
+                    hosts.add(source)
+                    is_alone = sum(link.source.host is source for link in box.links) == 1
+                    local = local if is_alone else None
                 look = {"id": f"e{names[box][1:]}-{j}", "fontcolor": GRAD_COLOUR}
+                if view.has_blanks and source.role != "constant":
+                    through_a_blank(graph, names[source], names[box], look["id"])
+                    continue
                 if box.layer:  # between layers there are too many edges to label
                     look |= {"tailport": "e", "headport": "w", "arrowsize": "0.4"}
-                elif local is not None and not (view.edge_text and source.role == "constant"):
-                    look["label"] = view.edge_text or f" ×{number(local)} "
+                elif local is not None and not view.has_blanks:
+                    look["label"] = f" ×{number(local)} "
                 look |= (
                     {"color": "#dddddd", "fontcolor": "transparent"} if box in view.faded else {}
                 )
@@ -123,6 +137,14 @@ def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str
                     **{"constraint": "false"} if is_folded else {},
                 )
     return str(graph.source)
+
+
+def through_a_blank(graph: Any, tail: str, head: str, name: str) -> None:
+    """The blank is a node, since Graphviz lets edges run through labels but not through nodes."""
+    look = {"color": GRAD_COLOUR, "fontcolor": GRAD_COLOUR, "height": "0.33", "class": "blank"}
+    graph.node(name, "×" + "\xa0" * 16, shape="box", style="dotted", margin="0.05,0.02", **look)
+    graph.edge(tail, name, arrowhead="none")
+    graph.edge(name, head)
 
 
 def line_up(graph: Any, names: list[str]) -> None:
@@ -155,7 +177,8 @@ def edge_columns(scene: list[Box]) -> dict[Box, int]:
     """Each box's column, counted from the output."""
     column = dict.fromkeys(scene, 0)
     for box in reversed(scene):
-        for source, _ in box.links:
+        for link in box.links:
+            source = link.source.shown_as
             column[source] = max(column[source], column[box] + 1)
     return column
 
@@ -163,7 +186,8 @@ def edge_columns(scene: list[Box]) -> dict[Box, int]:
 def edge_length(scene: list[Box]) -> int:
     """How many columns the edges span in all. Graphviz's time follows this, not the node count."""
     column = edge_columns(scene)
-    return sum(column[x] - column[box] for box in scene for x, _ in box.links if x.is_drawn)
+    edges = [(link.source.shown_as, box) for box in scene for link in box.links]
+    return sum(column[x] - column[box] for x, box in edges if x.is_drawn)
 
 
 def label(box: Box, view: View) -> str:
@@ -184,6 +208,10 @@ def legend(scene: list[Box]) -> str:
         for role, look in ROLES.items()
         if role in present and role != "result"
     ]
+    if any(box.blocks and box.role == "result" for box in scene):
+        cells.append(
+            f'<td border="1" color="{BLOCK["color"]}" bgcolor="{BLOCK["fillcolor"]}">block</td>'
+        )
     if any(link.local is not None for box in scene if not box.layer for link in box.links):
         cells.append(f'<td><font color="{GRAD_COLOUR}">× local derivative</font></td>')
     return f'<<table border="0" cellspacing="6" cellpadding="3"><tr>{"".join(cells)}</tr></table>>'

@@ -12,7 +12,8 @@ from ...graph.gradients import along_edges, handed_back, has_closure
 from ...support.choices import without_untaken
 from ...support.spelling import bracket, spell
 from ..style import enough_digits, number
-from .scene import Box
+from .equations import Equation
+from .scene import Box, Link
 
 MOST_OPERANDS = 8
 
@@ -40,11 +41,14 @@ class Step:
     box: Box | None = None
     lines: list[Line] = field(default_factory=list)
     code: Callable[..., Any] | None = None
+    equation: Equation | None = None  # it is shown in the place of `lines`
 
 
 def record_steps(scene: list[Box]) -> list[Step]:
-    leaves = [box for box in scene if not box.links and box.role != "constant"]
     inner = [box for box in scene if box.links]
+    leaves = [
+        box for box in scene if not (box.shown_as.links or box.parts or box.role == "constant")
+    ]
     order = [box.name for box in scene if box.is_drawn and box.role != "constant"]
     given = [
         Line(box.name, "", number(box.data) if not box.summary else box.rows[-2]) for box in leaves
@@ -53,7 +57,7 @@ def record_steps(scene: list[Box]) -> list[Step]:
     seed = Line(f"{root.name}.grad = ∂{root.name}/∂{root.name}", "", "1", root, 1.0, "grad 1")
     return [
         Step("forward", "The leaves", "These numbers are given.", None, given, Value.__init__),
-        *map(forward_step, inner),
+        *(step for box in inner for step in forward_steps(box)),
         Step(
             "order",
             "The topological order",
@@ -69,7 +73,7 @@ def record_steps(scene: list[Box]) -> list[Step]:
             [seed],
             Value.backward,
         ),
-        *backward_steps(inner),
+        *backward_steps(inner, root.node if root.node is not None else root.members[-1]),
         Step(
             "backward",
             "Done",
@@ -87,7 +91,13 @@ def final_line(box: Box) -> Line:
     return Line(f"{box.name}.grad", "", number(box.grad))
 
 
-def forward_step(box: Box) -> Step:
+def forward_steps(box: Box) -> list[Step]:
+    title = f"Compute {box.name}"
+    if box.matrices:
+        return [matrix_step("forward", title, box, x) for x in box.matrices.forward()]
+    if box.parts and box.formula:
+        lines = [Line(part.name, "", number(part.data)) for part in box.parts]
+        return [Step("forward", title, f"{box.formula[0]} gives these.", box, lines, box.code)]
     if box.summary:
         line = Line(f"{box.name}: {'; '.join(box.summary[:-2])}", "", box.rows[-2])
     else:
@@ -100,7 +110,13 @@ def forward_step(box: Box) -> Step:
         line = Line(f"{box.name} = {symbols}", numbers, number(box.data))
     keeps = any(link.local is not None for link in box.links)
     text = "The op also gives the local derivatives, which stay on the edges." if keeps else ""
-    return Step("forward", f"Compute {box.name}", text, box, [line], box.code)
+    if box.blocks and keeps:
+        text = "The chain rule through its ops gives one local derivative for each input."
+    return [Step("forward", title, text, box, [line], box.code)]
+
+
+def matrix_step(phase: str, title: str, box: Box, equation: Equation) -> Step:
+    return Step(phase, title, equation.text, box, [], box.code, equation)
 
 
 def formula(op: str, operands: list[str]) -> str:
@@ -108,56 +124,84 @@ def formula(op: str, operands: list[str]) -> str:
     return spell(op, shown)
 
 
-def backward_steps(inner: list[Box]) -> Iterator[Step]:
-    uses = Counter(link.source for box in inner for link in box.links)
-    collected: dict[Box, list[float]] = defaultdict(list)
-    held: dict[Box, float] = defaultdict(float)
-    order = topological_order(inner[-1].node) if inner and inner[-1].node is not None else []
+def backward_steps(inner: list[Box], root: Value) -> Iterator[Step]:
+    ledger = Ledger(Counter(link.source for box in inner for link in box.links))
+    order = topological_order(root)
     untaken = set(order).difference(without_untaken(order))
     for box in reversed(inner):
-        lines: list[Line] = []
-        reached: set[Box] = set()
         if box.node is not None and has_closure(box.node):
             sent = handed_back(box.node, box.grad)
-        elif box.node in untaken:
+        elif untaken.issuperset(box.members or [box.node]):
             sent = [0.0] * len(box.links)
+        elif box.parts:
+            sent = [link.share or 0.0 for link in box.links]
         else:
             sent = along_edges(box.grad, [link.local or 0.0 for link in box.links])
-        for edge, (source, local) in enumerate(box.links):
-            if source.role == "constant":
-                continue
-            if local is None:
-                lines.append(
-                    Line(source.name, "", source.rows[-1], source, source.grad, source.rows[-1])
-                )
-                continue
-            shares = collected[source]
-            shares.append(sent[edge])
-            before = held[source]
-            # A complete gradient is the engine's own number, whatever order it was added in.
-            after = held[source] = (
-                source.grad if len(shares) == uses[source] else before + shares[-1]
-            )
-            slopes = (1.0, local, box.grad) if local else (1.0, 0.0, 0.0)
-            held_text, *factors = enough_digits((before, box.grad, local), slopes, after)
-            product = " × ".join(map(bracket, factors))
-            line = Line(
-                f"{source.name}.grad += {box.name}.grad × ∂{box.name}/∂{source.name}",
-                f"{held_text} + {product}",
-                number(after),
-                source,
-                after,
-                f"grad {number(after)}",
-            )
-            line.question = f"? + {product}" if source in reached else ""
-            reached.add(source)
-            if uses[source] > 1:
-                line.tally = f"{len(shares)} of {uses[source]}"
-                line.shares = [number(share) for share in shares[-MOST_OPERANDS:]]
-            lines.append(line)
+        lines, title = ledger.lines_for(box, sent), f"Back through {box.name}"
+        if box.matrices:
+            steps = [matrix_step("backward", title, box, x) for x in box.matrices.backward()]
+            steps[-1].lines = lines
+            yield from steps
+            continue
         text = "Upstream gradient × local derivative, added to what each input holds."
-        if box.node in untaken:
+        if untaken.issuperset(box.members or [box.node]):
             text = "This leads only to a side that was not taken, so nothing is handed on."
+        elif box.parts:
+            text = "Each input gets a term from each result k that it has moved."
         elif box.links[0].local is None:
-            text = "The chain rule runs at every node inside. These are the norms once all is done."
-        yield Step("backward", f"Back through {box.name}", text, box, lines, box.code)
+            text = (
+                "The chain rule runs at every node inside. This is the gradient once all is done."
+            )
+        yield Step("backward", title, text, box, lines, box.code)
+
+
+class Ledger:
+    """What each box's gradient has collected so far."""
+
+    def __init__(self, uses: Counter[Box]) -> None:
+        self.uses = uses
+        self.shares: dict[Box, list[float]] = defaultdict(list)
+        self.held: dict[Box, float] = defaultdict(float)
+
+    def is_complete(self, box: Box) -> bool:
+        return len(self.shares[box]) == self.uses[box]
+
+    def lines_for(self, box: Box, sent: list[float]) -> list[Line]:
+        """A line for each edge that the box hands a share back along."""
+        lines: list[Line] = []
+        reached: set[Box] = set()
+        for link, share in zip(box.links, sent, strict=True):
+            if link.source.summary:
+                lines.append(summary_line(link.source))
+            elif link.source.role != "constant":
+                lines.append(self.add(box, link, share, link.source in reached))
+                reached.add(link.source)
+        hosts = dict.fromkeys(link.source.host for link in box.links if link.source.host)
+        return lines + [summary_line(x) for x in hosts if all(map(self.is_complete, x.parts))]
+
+    def add(self, box: Box, link: Link, share: float, is_again: bool) -> Line:
+        source, local, _ = link
+        before, shares = self.held[source], self.shares[source]
+        shares.append(share)
+        # A complete gradient is the engine's own number, whatever order it was added in.
+        after = self.held[source] = source.grad if self.is_complete(source) else before + share
+        if local is None:
+            term = f"Σₖ {box.name}[k].grad × ∂{box.name}[k]/∂{source.name}"
+            held, *factors = enough_digits((before, share), (1.0, 1.0), after)
+        else:
+            term = f"{box.name}.grad × ∂{box.name}/∂{source.name}"
+            slopes = (1.0, local, box.grad) if local else (1.0, 0.0, 0.0)
+            held, *factors = enough_digits((before, box.grad, local), slopes, after)
+        product = " × ".join(map(bracket, factors))
+        line = Line(f"{source.name}.grad += {term}", f"{held} + {product}", number(after), source)
+        line.grad, line.row = after, f"grad {number(after)}"
+        if is_again or local is None:
+            line.question = f"? + {product}" if local is not None else f"{held} + ?"
+        if self.uses[source] > 1:
+            line.tally = f"{len(shares)} of {self.uses[source]}"
+            line.shares = [*map(number, shares[-MOST_OPERANDS:])]
+        return line
+
+
+def summary_line(box: Box) -> Line:
+    return Line(box.name, "", box.rows[-1], box, box.grad, box.rows[-1])

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...engine import Value
-from ...graph.gradients import along_edges, gradients, local_derivatives
+from ...graph.gradients import gradients
 from ...graph.names import parameter_names, role
-from ...graph.rules import rule_of
-from ...support.choices import without_untaken
+from ...graph.not_finite import first_non_finite
+from ...graph.rules import halves, rule_of
 from ..style import number, printable
-from .scene import Box, Grads, short_path
-from .steps import formula
+from .neurons import Call, find_calls, name_for_a_use
+from .scene import Box, short_path
+from .steps import MOST_OPERANDS, formula
 
 CHANGED = (
     "A leaf's data was changed after this graph was recorded, as by an optimizer's step. "
@@ -25,7 +25,8 @@ class Trouble(NamedTuple):
     text: str = ""
     box: Box | None = None  # where it starts
     phase: str = "forward"
-    parameter: str = ""  # its name, if it starts at one
+    opens: str = ""  # the parameter or the neuron at which it starts
+    use: int = 0  # of that neuron
 
 
 def trouble(root: Value, scene: list[Box], model: Any) -> Trouble:
@@ -37,13 +38,36 @@ def trouble(root: Value, scene: list[Box], model: Any) -> Trouble:
     box = next((b for b in scene if b.node is node or any(x is node for x in b.members)), None)
     parameter = short_path(parameter_names(model).get(node, "")) if model is not None else ""
     name = box.name if box and box.node is node else printable(node.label) or parameter
+    calls = find_calls(grads, model) if model is not None else {}
+    call = calls.get(node) or first_reader(node, calls)
     if node.inputs:
-        call = formula(printable(node.op), [number(x.data) for x in node.inputs])
-        place = f"{name} = {call}" if name else call
+        numbers = [number(x.data) for x in node.inputs]
+        text = formula(printable(node.op), numbers if len(numbers) <= MOST_OPERANDS else ["…"])
+        place = f"{name} = {text}" if name else text
     else:
         place = f"the leaf {name}" if name else f"one of the {role(node)}s"
-    place += f" in {box.name}" if box and not name else ""
-    return Trouble(sentence.replace("HERE", place), box, phase, parameter)
+    if parameter or not call:
+        place += f" in {box.name}" if box and not name else ""
+        return Trouble(sentence.replace("HERE", place), box and box.shown_as, phase, parameter)
+    opens = short_path(call.place.path)
+    if node in calls:
+        place += f" in the neuron {opens}"
+    else:
+        column = halves(call.dot.inputs)[1].index(node)
+        named = f" ({place})" if name or node.inputs else ""
+        place, opens = (
+            f"input {column} of {printable(call.place.layer)}{named}",
+            f"{opens}.w{column}",
+        )
+    if any(other.use for other in calls.values()):
+        place += f", in {name_for_a_use(model)} {call.use} (counting from 0)"
+    return Trouble(sentence.replace("HERE", place), box and box.shown_as, phase, opens, call.use)
+
+
+def first_reader(node: Value, calls: dict[Value, Call]) -> Call | None:
+    """The first neuron that has this node as an input."""
+    dots = (x for x, call in calls.items() if x is call.dot)
+    return next((calls[x] for x in dots if node in set(halves(x.inputs)[1])), None)
 
 
 def is_stale(node: Value) -> bool:
@@ -53,35 +77,3 @@ def is_stale(node: Value) -> bool:
     with suppress(ArithmeticError, ValueError):
         return bool(rule.on([x.data for x in node.inputs])[0] != node.data)
     return True
-
-
-def first_non_finite(grads: Grads) -> tuple[Value, str, str] | None:
-    """Where the first inf or NaN was made, in which pass, and a sentence about it."""
-    grads = {node: grads[node] for node in without_untaken(list(grads))}
-    for node in grads:
-        if not math.isfinite(node.data):
-            return node, "forward", f"The first {node.data} appears in the forward pass, at HERE."
-    harmed = {
-        x
-        for x, grad in grads.items()
-        if role(x) in ("input", "parameter") and not math.isfinite(grad)
-    }
-    if not harmed:  # one that ends at a constant, or at a flat piece, harms nothing
-        return None
-    for node in grads:
-        if not harmed.isdisjoint(node.inputs):
-            harmed.add(node)
-    for node, upstream in reversed(list(grads.items())):
-        slopes = local_derivatives(node)
-        for source, local, share in zip(
-            node.inputs, slopes, along_edges(upstream, slopes), strict=True
-        ):
-            if source in harmed and not math.isfinite(share):
-                product = f"upstream {number(upstream)} × local derivative {number(local)}"
-                return (
-                    node,
-                    "backward",
-                    f"The first {share} appears in the backward pass, at HERE: {product}.",
-                )
-    node = next(x for x in reversed(list(grads)) if not math.isfinite(grads[x]))
-    return node, "backward", "A gradient overflows where its contributions are added, at HERE."

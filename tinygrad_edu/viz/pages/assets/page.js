@@ -59,18 +59,21 @@ function setUpTheme(redraw = () => {}) {
   });
 }
 
-// The buttons, slider and keys. `intercept` may use up a press of Next.
-function makePlayer({ count, delay, show, intercept = () => false }) {
+// The buttons, slider and keys. `intercept` may use up a press of Next, and `suffix` adds to the address.
+function makePlayer({ count, delay, show, intercept = () => false, suffix = () => "" }) {
   let timer = null;
-  // The address keeps the position, so a reload comes back to it.
-  const player = { at: 0, go, start: (usual) => go(/^#\d+$/.test(location.hash) ? location.hash.slice(1) - 1 : usual) };
+  const player = { at: 0, go, start: (usual) => go((/^#(\d+)/.exec(location.hash)?.[1] ?? usual + 1) - 1) };
+  // The address keeps the position, so a reload comes back to it. Browsers refuse a flood of writes.
+  function keepPosition() {
+    if (!isFramed && (!timer || delay >= 500)) history.replaceState(null, "", `#${player.at + 1}${suffix()}`);
+  }
   function go(position) {
     player.at = Math.max(0, Math.min(count - 1, position));
     byId("slider").value = player.at;
     byId("back").disabled = player.at === 0;
     byId("next").disabled = player.at === count - 1;
     if (player.at === count - 1) pause();
-    if (!isFramed && !timer) history.replaceState(null, "", `#${player.at + 1}`);
+    keepPosition();
     show(player.at);
   }
   function pause() {
@@ -92,14 +95,17 @@ function makePlayer({ count, delay, show, intercept = () => false }) {
   byId("next").onclick = () => { pause(); next(); };
   byId("back").onclick = () => { pause(); actions.ArrowLeft(); };
   byId("play").onclick = () => {
-    if (timer) return pause();
+    if (timer) {
+      pause();
+      return keepPosition();
+    }
     if (player.at === count - 1) go(0);
     timer = setInterval(next, delay);
     byId("play").textContent = "Pause";
   };
   addEventListener("keydown", (event) => {
     if (!(event.key in actions) || event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.target.closest?.("input[type=search], select, dialog")) return;
+    if (event.target.closest?.("input[type=search], input[type=number], select, dialog")) return;
     event.preventDefault();
     pause();
     actions[event.key]();

@@ -1,72 +1,78 @@
 // A layer's weights and gradients as heat maps, and one neuron's terms.
-function makeInspector({ sheets, inputs }) {
-  const numbersIn = (text) => new Float64Array(bytesOf(text).buffer);
-  const short = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(4))).replace(/^(-?\d{7,})$/, () => x.toExponential(3)) : String(x));
+function makeInspector({ sheets, inputs, noun }, isSecret) {
   const options = (names) => names.map((name, i) => new Option(name, i));
   let sheet;
 
   function drawMap(key, row, column) {
+    const isHidden = key === "grad" && isSecret("backward");
     const rows = sheet.rows.map((each) => numbersIn(each[key]));
-    const largest = rows.reduce((most, each) => each.reduce((m, x) => (Number.isFinite(x) ? Math.max(m, Math.abs(x)) : m), most), 0);
+    const largest = largestOf(rows.map(largestOf));
     const [width, height] = [sheet.columns.length, rows.length];
-    const image = new ImageData(width, height);
-    rows.forEach((each, i) => each.forEach((x, j) => {
-      const colour = !Number.isFinite(x) ? [255, 0, 255, 255] : [...(x > 0 ? [230, 140, 0] : [0, 114, 178]), (255 * Math.abs(x)) / (largest || 1)];
-      image.data.set(colour, 4 * (i * width + j));
-    }));
-    const cells = Object.assign(document.createElement("canvas"), { width, height });
-    cells.getContext("2d").putImageData(image, 0, 0);
     const canvas = byId(`${key}-map`);
-    [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio];
-    const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingEnabled: false, strokeStyle: themed("--ink"), lineWidth: devicePixelRatio });
+    const pen = drawHeatMap(canvas, height, width, (i, j) => (isHidden ? 0 : rows[i][j]), largest);
     const [w, h] = [canvas.width / width, canvas.height / height];
-    pen.drawImage(cells, 0, 0, canvas.width, canvas.height);
     pen.strokeRect(0, row * h, canvas.width, h);
     pen.lineWidth *= 3;
     if (column >= 0) pen.strokeRect(column * w, row * h, w, h);
-    byId(`${key}-key`).textContent = `${key === "data" ? "Weights" : "Gradients"}, ${height} × ${width}, up to ±${short(largest)}`;
-    canvas.onclick = (event) => showRow(Math.floor((event.offsetY / canvas.clientHeight) * height), Math.floor((event.offsetX / canvas.clientWidth) * width));
+    const size = sheet.rows[0].nonlin ? `${height} × ${width - 1} and the biases` : `${height} × ${width}`;
+    byId(`${key}-key`).textContent = isHidden ? "Predict first hides the gradients until the last step"
+      : `${key === "data" ? "Weights" : "Gradients"}, ${size}, up to ±${short(largest)}`;
+    canvas.onclick = (event) => showRow(...cellAt(event, height, width), Number(byId("use").value));
   }
 
-  function showRow(index, column = -1, useIndex = 0) {
-    const row = sheet.rows[Math.min(index, sheet.rows.length - 1)];
-    const use = row.uses[useIndex] ?? row.uses[0];
-    byId("row").value = index;
-    byId("use").replaceChildren(...options(row.uses.map((_, i) => `use ${i + 1}`)));
-    Object.assign(byId("use"), { value: Math.max(0, row.uses.indexOf(use)), hidden: row.uses.length < 2 });
-    byId("sum").textContent = use?.text ?? "";
-    const [w, grad, x] = [numbersIn(row.data), numbersIn(row.grad), use && [...numbersIn(inputs[use.x]), 1]];
-    const line = (tag, cells, className = "") => element("tr", className, ...cells.map((text) => element(tag, "", text)));
-    const lines = sheet.columns.map((name, i) => {
-      const numbers = use ? [w[i], x[i], w[i] * x[i], grad[i]] : [w[i], grad[i]];
-      return line("td", [row.name + name, ...numbers.map(short)], i === column ? "found" : "");
+  // Each use of a neuron is five numbers in a row.
+  function usesOf(row) {
+    const numbers = numbersIn(row.uses);
+    return Array.from({ length: numbers.length / 5 }, (_, i) => {
+      const [number, x, z, h, delta] = numbers.subarray(5 * i, 5 * i + 5);
+      return { number, x, z, h, delta };
     });
-    byId("table").replaceChildren(line("th", use ? ["", "data", "input", "term", "grad"] : ["", "data", "grad"]), ...lines);
+  }
+
+  function showRow(index, column = -1, useNumber = 0) {
+    const row = sheet.rows[index];
+    const uses = usesOf(row);
+    const use = uses.find((each) => each.number === useNumber) ?? uses[0];
+    const forward = (x) => (isSecret("forward") ? "?" : short(x));
+    const backward = (x) => (isSecret("backward") ? "?" : short(x));
+    const isShared = uses.length > 1;
+    const which = isShared ? `${noun} ${use.number}` : "";
+    byId("row").value = index;
+    byId("use").replaceChildren(...uses.map(({ number }) => new Option(`${noun} ${number}`, number)));
+    Object.assign(byId("use"), { value: use?.number, hidden: !isShared });
+    byId("sum").textContent = !use ? "" : `${isShared ? `In ${which}, the` : "The"} terms sum to ${forward(use.z)}, and `
+      + `${row.nonlin}(${forward(use.z)}) = ${forward(use.h)}. The sum's grad is ${backward(use.delta)}.`;
+    const [w, grad, x] = [numbersIn(row.data), numbersIn(row.grad), use && [...numbersIn(inputs[use.x]), 1]];
+    const columns = [["data", (i) => short(w[i])]];
+    if (use) columns.push([isShared ? `input in ${which}` : "input", (i) => forward(x[i])], ["term", (i) => forward(w[i] * x[i])]);
+    if (isShared) columns.push([`grad from ${which}`, (i) => backward(x[i] === 0 ? 0 : use.delta * x[i])]);
+    columns.push([isShared ? `grad from all ${uses.length}` : "grad", (i) => backward(grad[i])]);
+    const lines = sheet.columns.map((name, i) => tableRow("td", [row.name + name, ...columns.map(([, cell]) => cell(i))], i === column ? "found" : ""));
+    byId("table").replaceChildren(tableRow("th", ["", ...columns.map(([title]) => title)]), ...lines);
     byId("terms").scrollTop = 0;
     lines[column]?.scrollIntoView({ block: "nearest" });
     for (const key of ["data", "grad"]) drawMap(key, index, column);
   }
 
   // Opens the sheet, the row or the cell of this name. Returns whether there is one.
-  function open(name, useIndex = 0) {
+  function open(text, useNumber = 0) {
+    const name = plainName(text);
     for (const each of sheets) {
-      const columnIn = (row) => (name.startsWith(row.name) ? each.columns.indexOf(name.slice(row.name.length)) : -1);
-      const index = each.rows.findIndex((row) => row.name === name || columnIn(row) >= 0);
-      if (index < 0 && each.name !== name) continue;
+      const columns = each.columns.map(plainName);
+      const columnIn = (row) => (name.startsWith(plainName(row.name)) ? columns.indexOf(name.slice(plainName(row.name).length)) : -1);
+      const isCell = (row) => columnIn(row) >= 0;
+      const index = each.rows.findIndex((row) => plainName(row.name) === name || isCell(row));
+      if (index < 0 && plainName(each.name) !== name) continue;
       sheet = each;
       byId("sheet").textContent = sheet.name;
       byId("row").replaceChildren(...options(sheet.rows.map((row) => row.name)));
-      if (!byId("inspector").open) {
-        byId("inspector").showModal();
-        if (isFramed) byId("inspector").scrollIntoView({ block: "nearest" }); // a tall frame's middle may be off screen
-      }
-      showRow(Math.max(0, index), index < 0 ? -1 : columnIn(sheet.rows[index]), useIndex);
+      openDialog(byId("inspector"));
+      showRow(Math.max(0, index), index < 0 ? -1 : columnIn(sheet.rows[index]), useNumber);
       return true;
     }
     return false;
   }
 
   byId("row").onchange = byId("use").onchange = () => showRow(Number(byId("row").value), -1, Number(byId("use").value));
-  byId("close").onclick = () => byId("inspector").close();
   return { open };
 }

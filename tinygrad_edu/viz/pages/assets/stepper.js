@@ -3,9 +3,11 @@ const { boxes, steps, codes, trouble } = data;
 const MOST_LINES = 60;
 const svg = document.querySelector("#graph svg");
 const camera = makeCamera(svg);
-const inspector = makeInspector(data);
+const inspector = makeInspector(data, isSecret);
+const openBlock = makeBlockDialog(isSecret);
+const showEquation = makeMatrices(data);
 const orderStep = steps.findIndex((step) => step.phase === "order");
-const player = makePlayer({ count: steps.length, delay: 1400, show, intercept: reveal });
+const player = makePlayer({ count: steps.length, delay: 1400, show, intercept: reveal, suffix: () => (byId("predict").checked ? "/predict" : "") });
 let revealed = -1; // the step whose answer was asked for
 
 svg.querySelectorAll("title").forEach((title) => title.remove());
@@ -14,6 +16,7 @@ svg.classList.toggle("crowded", svg.querySelectorAll(".edge").length > 60);
 boxes.forEach((box, i) => {
   box.edges = box.inputs.map((_, j) => byId(`e${i}-${j}`)).filter(Boolean);
   box.computedAt = box.inputs.length ? steps.findIndex((step) => step.box === i) : 0;
+  box.finishedAt = box.inputs.length ? steps.findLastIndex((step) => step.box === i && step.phase === "forward") : 0;
   box.node = byId(`n${i}`);
   if (!box.node || box.role === "constant") return;
   [box.dataText, box.gradText] = [...box.node.querySelectorAll("text")].slice(-2);
@@ -48,21 +51,23 @@ function placeBadges() {
 // To the node's step in the pass that is showing. A leaf's is where its gradient is completed.
 function jumpTo(i) {
   if (player.at < orderStep) return player.go(boxes[i].computedAt);
-  const own = steps.findLastIndex((step) => step.phase === "backward" && step.box === i);
+  const own = steps.findIndex((step, at) => at > orderStep + 1 && step.box === i);
   player.go(own >= 0 ? own : steps.findLastIndex((step) => step.lines.some((line) => line.box === i)));
 }
 
 function choose(i) {
   jumpTo(i);
-  if (boxes[i].opens) inspector.open(boxes[i].opens, Number(boxes[i].name.split("#")[1] ?? 1) - 1);
+  if (boxes[i].opens) inspector.open(boxes[i].opens, boxes[i].use);
+  else if (boxes[i].insides.length) openBlock(boxes[i]);
 }
 
 function find(text) {
-  const name = text.trim().replace(/layers\[(\d+)\]/, "L$1").replace(/(n)eurons\[(\d+)\]/, "$1$2").replace(/\.w\[(\d+)\]/, ".w$1");
-  if (inspector.open(name)) return true;
-  const tests = [(box) => box.name === name, (box) => (box.label || box.name).toLowerCase().includes(name.toLowerCase())];
-  const i = tests.map((test) => boxes.findIndex((box) => box.gradText && test(box))).find((found) => found >= 0);
-  if (i === undefined) return false;
+  if (inspector.open(text)) return true;
+  const name = plainName(text);
+  const tests = [(box) => box.name === text.trim(), (box) => plainName(box.name) === name, (box) => plainName(box.label || box.name).includes(name)];
+  const found = tests.map((test) => boxes.find((box) => boxes[box.shownAs].gradText && test(box))).find(Boolean);
+  if (!found) return false;
+  const i = found.shownAs;
   player.go(orderStep);
   jumpTo(i);
   camera.follow([boxes[i].node]);
@@ -72,23 +77,28 @@ function find(text) {
 
 // The step at which the first inf or NaN shows.
 const troubleStep = trouble.box === null ? 0 : trouble.phase === "forward" ? boxes[trouble.box].computedAt
-  : Math.max(orderStep, steps.findLastIndex((step) => step.phase === "backward" && step.box === trouble.box));
+  : Math.max(orderStep, steps.findIndex((step, at) => at > orderStep + 1 && step.box === trouble.box));
 
 function showTrouble(at, asking) {
-  const isSecret = byId("predict").checked && (at < troubleStep || (at === troubleStep && asking));
+  const isHidden = byId("predict").checked && (at < troubleStep || (at === troubleStep && asking));
   const link = element("button", "link", "Show me");
   link.onclick = () => {
     player.go(troubleStep);
     if (boxes[trouble.box].node) camera.follow([boxes[trouble.box].node]);
-    if (trouble.parameter) inspector.open(trouble.parameter);
+    if (trouble.opens) inspector.open(trouble.opens, trouble.use);
   };
-  byId("trouble").replaceChildren(...(isSecret || !trouble.text ? [] : [trouble.text, trouble.box === null ? "" : link]));
-  boxes[trouble.box]?.node?.classList.toggle("troubled", !isSecret);
+  byId("trouble").replaceChildren(...(isHidden || !trouble.text ? [] : [trouble.text, trouble.box === null ? "" : link]));
+  boxes[trouble.box]?.node?.classList.toggle("troubled", !isHidden);
 }
 
 function isAsking() {
   const step = steps[player.at];
-  return byId("predict").checked && revealed !== player.at && step.box !== null && step.lines.length > 0;
+  return byId("predict").checked && revealed !== player.at && step.box !== null && (step.lines.length > 0 || step.equation !== null);
+}
+
+// Whether a dialog must hide the numbers of this pass, since they are still to be asked for.
+function isSecret(phase) {
+  return byId("predict").checked && player.at < (phase === "forward" ? orderStep : steps.length - 1);
 }
 
 function reveal() {
@@ -101,11 +111,12 @@ function reveal() {
 function show(at) {
   if (revealed !== at) revealed = -1;
   const step = steps[at];
-  document.body.className = step.phase;
+  document.body.className = step.equation ? `${step.phase} matrices` : step.phase;
   byId("position").textContent = `${at + 1} / ${steps.length}`;
   for (const tab of byId("phases").children) tab.setAttribute("aria-current", tab.dataset.phase === step.phase);
   showGraph(at, isAsking());
   showWorking(step, isAsking());
+  showEquation(step, isAsking());
   showTrouble(at, isAsking());
   showCode(codes[step.code]);
   byId("working").scrollTop = byId("source").scrollTop = 0;
@@ -114,7 +125,9 @@ function show(at) {
 
 function followStep() {
   const box = boxes[steps[player.at].box];
-  const shown = box ? [box, ...box.inputs.map((i) => boxes[i])] : boxes.filter((each) => !each.inputs.length);
+  // A step about the whole graph opens where the forward pass begins.
+  const first = box ?? boxes.find((each) => each.node && each.inputs.length) ?? boxes.at(-1);
+  const shown = [first, ...first.inputs.map((i) => boxes[i])];
   const nodes = shown.map((each) => each.node).filter(Boolean);
   camera.follow(nodes.length ? nodes : [boxes.at(-1).node]);
 }
@@ -128,6 +141,7 @@ function showGraph(at, asking) {
     if (!box.node) return;
     const [isCurrent, isWaiting] = [step.box === i, box.computedAt > at];
     const isAsked = asking && isCurrent && step.phase === "forward";
+    const isUnfinished = box.finishedAt > at;
     for (const shape of [box.node, ...box.edges]) {
       shape.classList.toggle("current", isCurrent && (shape === box.node || at !== orderStep + 1));
       shape.classList.toggle("waiting", isWaiting);
@@ -138,7 +152,7 @@ function showGraph(at, asking) {
     const isChanged = step.lines.includes(line);
     const isHidden = asking && isChanged;
     const before = at > orderStep && !box.isSummary ? "grad 0" : "";
-    box.dataText.textContent = isWaiting ? "" : isAsked ? "data ?" : box.rows.at(-2);
+    box.dataText.textContent = isUnfinished ? "" : isAsked ? "data ?" : box.rows.at(-2);
     box.gradText.textContent = isHidden ? "grad ?" : line ? line.row : before;
     box.node.dataset.grad = line && !isHidden ? line.grad : "";
     box.node.classList.toggle("changed", isChanged);
@@ -149,13 +163,15 @@ function showGraph(at, asking) {
   });
 }
 
-function showWorking(step, asking) {
+function showWorking(step, asking, most = MOST_LINES) {
+  byId("formula").textContent = step.equation?.formula ?? "";
+  byId("open-block").hidden = !boxes[step.box]?.insides.length;
   byId("title").textContent = step.title;
   byId("text").textContent = step.text;
   byId("reveal").hidden = !asking;
   const involved = step.box === null ? (step === steps[0] ? boxes : []) : [step.box, ...boxes[step.box].inputs].map((i) => boxes[i]);
   byId("labels").replaceChildren(...[...new Set(involved)].filter((box) => box.label).map((box) => element("span", "", box.label)));
-  const rows = step.lines.slice(0, MOST_LINES).map((line) => {
+  const rows = step.lines.slice(0, most).map((line) => {
     const result = element("span", line.result.includes(" ") ? "answer phrase" : "answer", asking ? "?" : line.result);
     const numbers = line.result.includes(" ") ? "" : `${(asking && line.question) || line.numbers} = `.trimStart();
     const row = element("div", line.numbers ? "line" : "line short", element("span", "", line.symbols), element("span", "numbers", ...unbroken(numbers), result));
@@ -165,7 +181,9 @@ function showWorking(step, asking) {
     }
     return row;
   });
-  if (step.lines.length > MOST_LINES) rows.push(element("p", "", `… and ${step.lines.length - MOST_LINES} more`));
+  const more = element("button", "more", `… and ${step.lines.length - most} more`);
+  more.onclick = () => showWorking(step, asking, Infinity);
+  if (step.lines.length > most) rows.push(more);
   byId("lines").replaceChildren(...rows);
 }
 
@@ -182,7 +200,10 @@ function showCode({ place, text }) {
 for (const tab of byId("phases").children) {
   tab.onclick = () => player.go(steps.findIndex((step) => step.phase === tab.dataset.phase));
 }
-byId("predict").onchange = () => show(player.at);
+byId("predict").checked = location.hash.endsWith("/predict");
+byId("predict").onchange = () => player.go(player.at);
+byId("open-block").onclick = () => openBlock(boxes[steps[player.at].box]);
+for (const button of document.querySelectorAll(".close")) button.onclick = () => button.closest("dialog").close();
 byId("reveal").onclick = reveal;
 byId("zoom-in").onclick = () => camera.zoom(1.4);
 byId("zoom-out").onclick = () => camera.zoom(1 / 1.4);
@@ -197,6 +218,6 @@ byId("search").onkeydown = (event) => {
   event.target.setCustomValidity(find(event.target.value) ? "" : `Nothing has that name. Try ${example}`);
   event.target.reportValidity();
 };
-setUpTheme();
+setUpTheme(() => show(player.at));
 const opening = window.frameElement?.dataset.start; // a step's number or a phase, from the lab
 player.start(Number(opening) || steps.findIndex((step) => step.phase === opening));

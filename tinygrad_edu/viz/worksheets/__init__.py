@@ -1,0 +1,1 @@
+"""Questions to work by hand on paper, with their keys."""

@@ -1,6 +1,7 @@
 """A lecturer's and a student's jobs, on a projector's screen, in Chromium and in Firefox."""
 
 import math
+import time
 
 import numpy as np
 import pytest
@@ -52,9 +53,7 @@ class Firefox:
         self.driver.navigate(path.as_uri())
 
     def js(self, expression):
-        return self.driver.execute_script(
-            "return window.eval(arguments[0])", [expression], sandbox=None
-        )
+        return self.driver.execute_script(f"return {expression}", sandbox=None)
 
     def press(self, key):
         key = WEBDRIVER_KEYS.get(key, key)
@@ -122,17 +121,19 @@ def test_predict_first_holds_after_a_reload_and_in_a_dialog_and_a_pause_keeps_th
     assert not any(letter.isdigit() for letter in text(tab, "#sum"))
     tab.click("#close")
     tab.click("#play")
-    tab.js("player.go(4)")
+    while text(tab, "#position").startswith("2 /"):
+        time.sleep(0.1)
     tab.click("#play")
+    position = text(tab, "#position")
     tab.reload()
-    assert text(tab, "#position").startswith("5 /")
+    assert text(tab, "#position") == position
 
 
 def test_each_example_has_its_own_terms_and_every_line_can_be_opened(tab):
     model = MLP(1, [1], seed=0)
     loss = sum(squared_error(model([i + 1]), 0) for i in range(10))
     tab.open(step_through(loss, model=model, detail="neurons").html)
-    tab.js("choose(boxes.findIndex((box) => box.name === 'L0.n0#9'))")
+    tab.js("document.querySelector('[aria-label=\"L0.n0#9\"]').onclick()")
     assert "input in example 8" in text(tab, "#table th") and "all 10" in text(tab, "#table th")
     own = float(text(tab, "#table td:nth-child(5)").split("|")[0])
     assert own == pytest.approx(2 * model([9]).data * 9, rel=1e-3)
@@ -156,7 +157,8 @@ def test_an_entry_lights_its_scalar_edges_and_a_block_opens(tab):
     tab.press("PageDown")
     tab.click(".matrix tr:nth-child(3) td")
     assert lit() == ["W[2,0]", "W[2,1]", "b[2]"]
-    tab.js("player.go(steps.length - 4)")
+    for key in "End", "PageUp", "PageUp", "PageUp":
+        tab.press(key)
     tab.click(".matrix tr:nth-child(2) td:nth-child(2)")
     assert text(tab, "#formula") == "∂L/∂W = δ·xᵀ" and lit() == ["W[1,1]"]
     assert text(tab, "#entry .answer") == f"{model.layers[0].neurons[1].w[1].grad:.4g}"

@@ -37,10 +37,10 @@ def test_right_formulas_pass():
 @pytest.mark.parametrize(
     ("claims", "words"),
     [
-        ([dW.T, db], ["W[0,1]", "transposed"]),
+        ([dW.T, db], ["W[", "transposed"]),
         ([dW, DELTA], ["b has the shape (5, 3)", "sum over the batch"]),
-        ([dW, DELTA[-1]], ["b[0]", "sum over the batch"]),
-        ([dW * 5, None], ["W[0,0]", "factor of 1/5 for a mean were missing"]),
+        ([dW, DELTA[-1]], ["b[", "sum over the batch"]),
+        ([dW * 5, None], ["W[", "factor of 1/5 for a mean were missing"]),
         ([dW, db / 5], ["extra factor of 1/5"]),
         ([-dW.T * 5, db], ["transposed", "sign", "1/5"]),
         ([dW, db[:, None]], ["axis of length 1"]),

@@ -29,6 +29,10 @@ def test_the_solution_earns_all_and_the_skeleton_nothing(folder):
         ("np.tanh(Z) ** 2", "Z**2", "activation", "formula"),
         ("onehot) / len(labels)", "onehot)", "cross_entropy", "1/5 for a mean"),
         (" - logits.max(axis=1, keepdims=True)", "", "cross_entropy", "overflow"),
+        ("logits.max(axis=1, keepdims=True)", "logits.max()", "cross_entropy", "each row"),
+        ("return upstream * (1", "return (1", "activation", "upstream"),
+        ("upstream @ W, upstream.T @ X", "upstream.T @ X, upstream @ W", "linear", "order"),
+        ("upstream.sum(axis=0)", "upstream.sum(axis=1)", "linear", "wrong axis"),
     ],
 )
 def test_one_slip_costs_one_check_and_is_named(folder, right, wrong, id, hint):

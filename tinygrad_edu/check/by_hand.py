@@ -125,6 +125,8 @@ def slips_in_scale(factor: float) -> list[str] | None:
 def slip_in_shape(claimed: tuple[int, ...], right: tuple[int, ...]) -> str:
     if claimed[::-1] == right:
         return "it is transposed"
+    if len(claimed) == len(right) == 1:
+        return "it is summed over the wrong axis"
     return "a sum over the batch is missing" if len(claimed) > len(right) else ""
 
 

@@ -49,6 +49,8 @@ class Report:
 
     @property
     def worst(self) -> Row:
+        if self.judged == "yours":  # a large error is easier to follow up than the first
+            return min(self.rows, key=lambda row: (severity(row), -row.error))
         return min(self.rows, key=severity)
 
     status = property(lambda self: self.worst.status, doc='"ok", "wrong" or "undecided"')

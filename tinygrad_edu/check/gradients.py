@@ -25,7 +25,7 @@ def gradcheck(f: Callable[..., Any], xs: Any, gradients: Any = None) -> Report:
     >>> gradcheck(lambda x, y: x * y.exp(), [1.5, -0.3]).status
     'ok'
     >>> gradcheck(lambda w: w @ w, [[1, 2]], gradients=[[-2, -4]]).reason
-    'the gradient of w[0] is 2, and not -2. Likely: the sign is flipped'
+    'the gradient of w[1] is 4, and not -4. Likely: the sign is flipped'
     """
     if hasattr(xs, "parameters"):
         if is_foreign(first := next(iter(xs.parameters()), None)):
@@ -60,6 +60,8 @@ def check_arrays(f: Callable[..., Any], xs: list[Any], names: list[str], gradien
     arrays = [*map(values, xs)]
     claims = [None] * len(xs) if gradients is None else as_list(gradients, names)
     is_checked = [gradients is None or claim is not None for claim in claims]
+    if not any(is_checked):
+        raise ValueError("gradients: there is none to judge")
     named: dict[Value, str] = {}
     for array, name in compress(zip(arrays, names, strict=True), is_checked):
         for index in product(*map(range, array.shape)):

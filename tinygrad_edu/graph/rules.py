@@ -63,6 +63,10 @@ def rule_of(node: Value) -> Rule | None:
     return rule_named(node.op)
 
 
+def is_dot(node: Value) -> bool:
+    return node.op == "dot" and rule_of(node) is RULES["dot"]
+
+
 @lru_cache(maxsize=256)
 def rule_named(op: str) -> Rule | None:
     if op in RULES or not str(op).startswith("**"):

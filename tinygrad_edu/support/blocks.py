@@ -44,6 +44,8 @@ def block(function: F) -> F:
     >>> "out = swish(x)" in explain(swish(Value(2.0, label="x")))
     True
     """
+    if isinstance(function, (staticmethod, classmethod)):
+        return type(function)(block(function.__func__))
     if not callable(function):
         raise TypeError(f"block marks a function or a class, got {type(function).__name__}")
     if isinstance(function, type):

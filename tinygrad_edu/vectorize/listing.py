@@ -34,27 +34,27 @@ class Listing(Notation):
 
     def forward(self, step: ArrayStep) -> None:
         formula = self.formula(step)
-        if step.op is MATRIX:
+        if step.op == MATRIX:
             w, x = step.operands
             self.operands[step.result] = [self.name(w), self.name(x.bias_free or x)]
         else:
             self.operands[step.result] = [*map(self.name, step.operands)]
         output = self.layout.output
         is_loss = output.size == step.result.size == 1 and output.pieces[0].source is step.result
-        name = "loss" if is_loss else self.fresh("z" if step.op is MATRIX else "h")
+        name = "loss" if is_loss else self.fresh("z" if step.op == MATRIX else "h")
         self.names[step.result] = name
         self.lines.append(f"{name} = {formula}")
 
     def backward(self, step: ArrayStep) -> None:
         names, result = self.operands[step.result], self.names[step.result]
         upstream = f"d_{result}"
-        if step.op is MATRIX:
+        if step.op == MATRIX:
             (w, x), (W, X) = step.operands, names
             self.hand_back(w, W, f"{upstream} @ {X}.T")
             if x.bias_free:
                 self.hand_back(w, bias_of(W), f"{upstream}.sum(axis=1, keepdims=True)")
             self.hand_back(x, X, f"{W}.T @ {upstream}")
-        elif step.op is LOOKUP:
+        elif step.op == LOOKUP:
             self.hand_back(step.operands[0], names[0], f"{upstream} @ onehot({names[1]}).T")
         else:
             slopes = local_derivatives(step.op, names, result)

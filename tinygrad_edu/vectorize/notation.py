@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 
 from ..support.spelling import spell
+from ..support.tables import Array
 from .groups import LOOKUP, MATRIX
-from .layout import ArrayStep, Layout, Operand, Source
+from .layout import ArrayStep, Layout, Operand, Source, as_span
 
 LONGEST_FORMULA = 60
 
@@ -42,24 +43,19 @@ class Notation:
             is_one_number = len(set(operand.constants.tolist())) == 1
             return f"{operand.constants[0]:g}" if is_one_number else self.fresh("c")
         if len(operand.pieces) > 1:
-            return f"[{', '.join(f'{self.written(piece.source)}[…]' for piece in operand.pieces)}]"
+            parts = (f"{self.written(x.source)}[{part_of(x.rows)}]" for x in operand.pieces)
+            return f"[{', '.join(parts)}]"
         source, rows = operand.pieces[0].source, operand.pieces[0].rows
         if source is self.layout.theta:
             if rows.tobytes() not in self.given:
                 self.given[rows.tobytes()] = self.fresh(letter)
                 self.shapes.append(f"{self.given[rows.tobytes()]}: {shape or operand.size}")
             return self.given[rows.tobytes()]
-        span = operand.span
-        is_all = sorted(rows.tolist()) == list(range(source.size))  # the order is our own affair
-        if not is_all:
-            part = (
-                "…"
-                if not span
-                else span.start
-                if operand.size == 1
-                else f"{span.start}:{span.stop}"
-            )
-            return f"{self.written(source)}[{part}]"
+        inside = rows[rows < source.size]  # the rest are constants, such as a first state of 0
+        if len(inside) < len(rows) or operand.constants is not None:
+            return f"[{self.written(source)}[{part_of(inside)}], {self.fresh('c')}]"
+        if sorted(rows.tolist()) != list(range(source.size)):  # their order is our own affair
+            return f"{self.written(source)}[{part_of(rows)}]"
         is_short = len(self.names[source]) < LONGEST_FORMULA
         return (
             self.names[source]
@@ -81,6 +77,13 @@ class Notation:
         parts = [self.name(x) for x in step.operands]
         # Nothing binds looser than a sum, so its terms need no brackets.
         return " + ".join(parts) if step.op.name == "+" else spell(step.op.name, parts)
+
+
+def part_of(rows: Array) -> str:
+    if len(rows) == 1:
+        return str(rows[0])
+    span = as_span(rows) if len(rows) else None
+    return f"{span.start}:{span.stop}" if isinstance(span, slice) else "…"
 
 
 def bias_of(weights: str) -> str:

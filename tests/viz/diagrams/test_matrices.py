@@ -108,6 +108,16 @@ def test_a_skip_a_penalty_and_an_unused_output_leave_every_equation_true():
     assert result.tolist() == [[w.grad for w in n.w] for n in model.cell.neurons]
 
 
+@pytest.mark.parametrize("is_transposed", [True, False])
+def test_layers_that_share_their_weights_are_still_two_layers(is_transposed):
+    first, second = (model := MLP(2, [2, 2], "tanh", seed=0)).layers
+    for i, neuron in enumerate(second.neurons):
+        neuron.w = [n.w[i] for n in first.neurons] if is_transposed else first.neurons[i].w
+    page = step_through(sum(v * v for v in model([1, -2])), model=model, detail="layers")
+    assert_each_equation_holds(equations := equations_on(page))
+    assert [x[1] for x in equations].count("∂L/∂W = δ·xᵀ + other paths") == 2
+
+
 def test_text_and_slides_have_the_equations_with_their_shapes(tmp_path):
     model = MLP(20, [2, 1], "tanh", seed=0)
     loss = losses.hinge(model([0.1] * 20), 1) + losses.hinge(model([0.2] * 20), -1)

@@ -93,11 +93,12 @@ def test_a_model_keeps_its_weights_and_is_left_alone():
         "cross_entropy([dot([a, b], [x, 2]), max(a, c), c*x], 1)",
     ],
 )
-def test_each_version_and_its_key_print_on_one_page_and_no_edge_crosses_a_blank(visit, question):
+def test_each_version_and_its_key_print_on_their_pages_and_no_edge_crosses_a_blank(visit, question):
+    length = 2 if question in ([4, 4, 2], [1, 2, 2, 2, 1]) else 1  # the weights have their own
     for page in worksheet(question, versions=2):
         tab = visit(page.html)
         for paper in "A4", "Letter":
-            assert len(re.findall(rb"/Type /Page\b", tab.pdf(format=paper))) == 2
+            assert len(re.findall(rb"/Type /Page\b", tab.pdf(format=paper))) == 2 * length
         assert tab.evaluate(CROSSINGS) == 0
 
 
@@ -134,5 +135,5 @@ def test_what_cannot_be_a_sheet(expression, versions, message):
 
 @pytest.mark.parametrize("op", ["relu", "abs"])
 def test_no_version_stands_on_a_kink(op):
-    with pytest.raises(ValueError, match="only 0 choice"):
+    with pytest.raises(ValueError, match="on a kink"):
         worksheet(f"{op}(x*w) + w", values={"x": 0})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ def cases(id: str) -> Iterator[Case]:
     for examples, inputs, outputs in SIZES:
         X, W, b = (rng.normal(size=s) for s in [(examples, inputs), (outputs, inputs), (outputs,)])
         Z, upstream = rng.normal(size=(2, examples, outputs))
+        X, W, b, Z, upstream = (x.round(1) for x in (X, W, b, Z, upstream))  # to work by hand
         labels = rng.permutation(max(examples, outputs))[:examples] % outputs
         if id == "matrix.linear":
             given = {"X": X, "W": W, "b": b, "upstream": upstream}
@@ -40,7 +42,7 @@ def cases(id: str) -> Iterator[Case]:
                 {"Z": Z, "upstream": upstream}, lambda Z, *, up=upstream: (np.tanh(Z) * up).sum()
             )
         else:
-            for logits in Z, Z + 1000:
+            for logits in Z, Z + 999 * (np.arange(examples)[:, None] == 0):
                 yield Case(
                     {"logits": logits, "labels": labels},
                     lambda logits, *, y=labels: sum(map(cross_entropy, logits, y)) / len(y),
@@ -68,9 +70,16 @@ def check(adapter: EngineAdapter, id: str, theirs: Callable[..., Any]) -> Result
         fault = (
             (outcome.failure, hint_for(outcome)) if outcome.error else judge(case, outcome.result)
         )
+        if fault and not outcome.error and "upstream" in case.arguments:
+            *rest, upstream = (x.copy() for x in case.arguments.values())
+            again = adapter.monitor.attempt(partial(theirs, *rest, 2 * upstream))
+            if outcome.result is not None and repr(again.result) == repr(outcome.result):
+                fault = fault[0], "it does not multiply by the upstream gradient"
         if fault:
-            shapes = ", ".join(f"{key} is {x.shape}" for key, x in case.arguments.items())
-            result = Result(id, f"{name}(...)", "wrong", fault[0], f"# {shapes}", hint=fault[1])
+            given = "\n".join(
+                f"{key} = np.array({x.tolist()})" for key, x in case.arguments.items()
+            )
+            result = Result(id, f"{name}(...)", "wrong", fault[0], given, hint=fault[1])
             result.source = source_of(theirs)
             result.place = str(outcome.line or line_in(theirs, r"return\b"))
             return result
@@ -81,18 +90,20 @@ def judge(case: Case, answer: Any) -> tuple[str, str] | None:
     """What is wrong, and the likely slip."""
     count = case.loss.__code__.co_argcount
     names, arrays = list(case.arguments)[:count], list(case.arguments.values())[:count]
+    wanted = ", ".join(f"d{name}" for name in names)
     claims = list(answer) if count > 1 and isinstance(answer, (list, tuple)) else [answer]
     try:
         claims = [*map(data, claims)]
     except (TypeError, ValueError):
         claims = []
     if len(claims) != count:
-        wanted = ", ".join(f"d{name}" for name in names)
         return f"it must return {wanted}, in NumPy's floats", "a `return` is missing or incomplete"
     report = gradcheck(case.loss, arrays, gradients=claims)
     if report:
         return None
     detail, _, slip = report.reason.partition(". Likely: ")
-    if not slip and np.abs(arrays[0]).min() > 700:
-        slip = "exp overflows; subtract each row's largest logit first"
+    if arrays[0].max() > 700:
+        slip = "exp overflows or underflows; from each row, subtract its own largest logit"
+    elif any(gradcheck(case.loss, arrays, gradients=order) for order in permutations(claims)):
+        slip = f"they are right, but must come in the order {wanted}"
     return detail, slip or "the formula is wrong; work out one entry by hand, and compare"

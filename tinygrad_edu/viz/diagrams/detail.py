@@ -9,11 +9,13 @@ from typing import Any
 from ...engine import Value, node, topological_order
 from ...graph.foreign import is_foreign, only_ours
 from ...graph.gradients import gradients
+from ...graph.neurons import find_calls
+from ...graph.rules import is_dot
 from .blocks import Block, find_blocks, with_blocks_together
 from .foreign import foreign_scene
 from .layers import layer_scene
-from .neurons import find_calls, neuron_scene
-from .scene import Box, is_dot, op_scene
+from .neurons import neuron_scene
+from .scene import Box, op_scene
 
 DETAILS = "auto", "scalars", "ops", "neurons", "layers"
 BY_OPS = "scalars", "ops"  # asked for by name, these open the blocks

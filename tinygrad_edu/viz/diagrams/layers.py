@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from ...engine import Value
 from ...graph.names import role
 from ...graph.network import name_of_activation, parameters_of
+from ...graph.neurons import Call, name_for_a_use, places
 from ...nn import Layer, Neuron
 from ...support.parameters import walk
 from ...support.spelling import spell
 from ..style import counted, number, printable
 from .blocks import Block
 from .matrices import LayerInGraph
-from .neurons import Call, name_for_a_use, places
 from .scene import MOST_NUMBERS, Box, Grads, Link, about_table, short_path, summary_rows
 from .steps import formula
 
@@ -38,7 +38,7 @@ def layer_scene(
     grads: Grads, model: Any, calls: dict[Value, Call], blocks: dict[Value, Block]
 ) -> list[Box]:
     neurons: dict[str, list[Neuron]] = defaultdict(list)
-    for place in places(model).values():
+    for place in places(model):
         neurons[place.layer].append(place.neuron)
     key_of = keys_of(grads, keys_of_parameters(model, neurons), calls, blocks)
     members: dict[Key, list[Value]] = defaultdict(list)

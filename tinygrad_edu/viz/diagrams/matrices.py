@@ -11,11 +11,11 @@ from functools import cached_property
 from ...engine import Value
 from ...graph.gradients import along_edges, backpropagate, local_derivatives
 from ...graph.network import name_of_activation
+from ...graph.neurons import Call
 from ...graph.rules import halves
 from ...nn import Neuron
 from ..style import printable
 from .equations import Equation, Matrix
-from .neurons import Call
 from .scene import Grads
 
 MOST_TERMS = 4  # examples whose shares of a gradient are written out one by one

@@ -1,106 +1,17 @@
-"""Finding a model's neurons in a graph, and the scene with a box for each."""
+"""The scene with a box for each neuron."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...engine import Value, topological_order
+from ...engine import Value
 from ...graph.gradients import backpropagate, local_derivatives
-from ...graph.names import role
-from ...graph.network import name_of_activation, stages_of
-from ...graph.rules import halves
-from ...nn import Layer, Neuron, activation
-from ...support.parameters import Held, walk
+from ...graph.network import name_of_activation
+from ...graph.neurons import Call
+from ...nn import Neuron
 from ..style import number, printable
 from .blocks import Block
-from .scene import Box, Grads, Link, Names, block_boxes, is_dot, node_box, short_path
-
-
-class Place(NamedTuple):
-    neuron: Neuron
-    path: str
-    layer: str  # the path of its Layer, or its own if it stands alone
-    rank: int  # among all of the model's neurons
-
-
-@dataclass(eq=False)
-class Call:
-    """One use of a neuron: its dot, its sum, then the nodes of its activation."""
-
-    place: Place
-    nodes: list[Value]
-    expected: Counter[str]  # ops that are still to come
-    use: int = 0  # which use of its layer it is part of, such as which example
-
-    dot = property(lambda self: self.nodes[0])
-    z = property(lambda self: self.nodes[1])
-    output = property(lambda self: self.nodes[-1])
-
-
-def places(model: Any) -> dict[Value, Place]:
-    """Each neuron of the model, by its first weight."""
-    found: dict[Value, Place] = {}
-    layer_of = {}
-    for path, item, _ in [Held("", model), *walk(model, enter=lambda x: not isinstance(x, Neuron))]:
-        if isinstance(item, Layer):
-            layer_of.update({id(neuron): path or "layer" for neuron in item.neurons})
-        elif isinstance(item, Neuron):
-            name = path or "neuron"
-            found[item.w[0]] = Place(item, name, layer_of.get(id(item), name), len(found))
-    return found
-
-
-def find_calls(order: Collection[Value], model: Any) -> dict[Value, Call]:
-    """The call that each node is part of, for those that are part of one."""
-    by_weight, calls = places(model), {}
-    recipes: dict[int, Counter[str]] = {}
-    for node in order:
-        if not node.inputs:
-            continue
-        if is_dot(node) and (place := by_weight.get(node.inputs[0])):
-            nonlin = place.neuron.nonlin
-            if id(nonlin) not in recipes:
-                sample = topological_order(activation(nonlin)(Value(0.5)))
-                recipes[id(nonlin)] = Counter(["+", *(str(x.op) for x in sample if x.inputs)])
-            calls[node] = Call(place, [node], recipes[id(nonlin)].copy())
-            continue
-        call = next((calls[x] for x in node.inputs if x in calls), None)
-        if call and call.expected[node.op] > 0:
-            bias = call.place.neuron.b
-            if all(calls.get(x) is call or x is bias or role(x) == "constant" for x in node.inputs):
-                call.expected[node.op] -= 1
-                call.nodes.append(node)
-                calls[node] = call
-    # A box has one output, so a call whose insides are read from outside stays as plain nodes.
-    insides = {node for node, call in calls.items() if node is not call.output}
-    leaky = {
-        calls[x]
-        for node in order
-        if not insides.isdisjoint(node.inputs)
-        for x in node.inputs
-        if x in insides and calls.get(node) is not calls[x]
-    }
-    calls = {node: call for node, call in calls.items() if call not in leaky and call.nodes[1:]}
-    number_uses(dict.fromkeys(calls.values()))
-    return calls
-
-
-def name_for_a_use(model: Any) -> str:
-    """A plain stack of layers uses each once for each example. Other models may loop."""
-    return "example" if stages_of(model) else "use"
-
-
-def number_uses(calls: Iterable[Call]) -> None:
-    """Neurons of a layer that read the very same inputs are one use of that layer."""
-    uses: dict[str, dict[Any, int]] = defaultdict(dict)
-    repeats: Counter[Any] = Counter()
-    for call in calls:
-        inputs, found = halves(call.dot.inputs)[1], uses[call.place.layer]
-        repeats[call.place.rank, inputs] += 1
-        call.use = found.setdefault((inputs, repeats[call.place.rank, inputs]), len(found))
+from .scene import Box, Grads, Link, Names, block_boxes, node_box, short_path
 
 
 def neuron_scene(

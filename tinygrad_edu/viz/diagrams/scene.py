@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ...engine import Value
 from ...graph.gradients import along_edges, backpropagate, has_closure, local_derivatives
 from ...graph.names import parameter_names, role
-from ...graph.rules import RULES, rule_of
+from ...graph.rules import RULES, is_dot, rule_of
 from ...support.spelling import spell
 from ..style import counted, number, printable
 from .blocks import Block
@@ -213,10 +213,6 @@ def op_scene(grads: Grads, model: Any, blocks: dict[Value, Block], open_dots: bo
         scene.append(box)
     scene[-1].role = "output"
     return scene
-
-
-def is_dot(node: Value) -> bool:
-    return node.op == "dot" and rule_of(node) is RULES["dot"]
 
 
 def product(w: Link, x: Link, name: str, grad: float) -> Box:

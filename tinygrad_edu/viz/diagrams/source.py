@@ -58,7 +58,7 @@ class View:
     has_room: bool = False  # for other numbers, so that the layout need not change with them
     faded: Collection[Box] = ()
     current: Box | None = None
-    has_blanks: bool = False  # in place of the local derivatives
+    edges: str = "numbers"  # what an edge carries for its local derivative; or "blanks", or "none"
     caption: str | None = None  # as HTML, in place of the legend
     direction: str = "LR"
 
@@ -67,7 +67,9 @@ def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str
     """Box i is the node "n<i>", and its link j is the edge "e<i>-<j>"."""
     view = view or View()
     graph = new_graph(
-        nodesep="0.22", ranksep="0.15" if view.has_blanks else "0.25", rankdir=view.direction
+        nodesep="0.22",
+        ranksep="0.25" if view.edges == "numbers" else "0.15",
+        rankdir=view.direction,
     )
     length = edge_length(scene)
     if length > LENGTH_PER_NODE * max_nodes:
@@ -119,12 +121,12 @@ def scene_dot(scene: list[Box], max_nodes: int, view: View | None = None) -> str
                     is_alone = sum(link.source.host is source for link in box.links) == 1
                     local = local if is_alone else None
                 look = {"id": f"e{names[box][1:]}-{j}", "fontcolor": GRAD_COLOUR}
-                if view.has_blanks and source.role != "constant":
+                if view.edges == "blanks" and source.role != "constant":
                     through_a_blank(graph, names[source], names[box], look["id"])
                     continue
                 if box.layer:  # between layers there are too many edges to label
                     look |= {"tailport": "e", "headport": "w", "arrowsize": "0.4"}
-                elif local is not None and not view.has_blanks:
+                elif local is not None and view.edges == "numbers":
                     look["label"] = f" ×{number(local)} "
                 look |= (
                     {"color": "#dddddd", "fontcolor": "transparent"} if box in view.faded else {}

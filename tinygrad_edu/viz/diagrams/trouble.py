@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from ...engine import Value
 from ...graph.gradients import gradients
 from ...graph.names import parameter_names, role
+from ...graph.neurons import Call, find_calls, name_for_a_use
 from ...graph.not_finite import first_non_finite
 from ...graph.rules import halves, rule_of
 from ..style import number, printable
-from .neurons import Call, find_calls, name_for_a_use
 from .scene import Box, short_path
 from .steps import MOST_OPERANDS, formula
 

@@ -12,8 +12,8 @@ from typing import Any
 from ...engine import Value
 from ...graph.names import parameter_names
 from ...graph.network import name_of_activation, parameters_of
+from ...graph.neurons import find_calls, places
 from ...graph.rules import halves
-from ..diagrams.neurons import find_calls, places
 from ..diagrams.scene import Grads, short_path
 from ..style import printable
 
@@ -31,7 +31,7 @@ def sheets_of(model: Any, grads: Grads) -> dict[str, Any]:
         uses[call.place.path] += call.use, x, call.z.data, call.output.data, grads[call.z]
     rows: dict[tuple[str, tuple[str, ...]], list[dict[str, Any]]] = defaultdict(list)
     in_neurons: set[Value] = set()
-    for neuron, path, layer, _ in places(model).values():
+    for neuron, path, layer, _ in places(model):
         in_neurons.update(parameters := parameters_of([neuron]))
         columns = (*(f".w{i}" for i in range(len(neuron.w))), ".b")
         more = {"uses": packed(uses[path]), "nonlin": printable(name_of_activation(neuron))}

@@ -11,10 +11,10 @@ from typing import Any
 
 from ...engine import Value
 from ...graph.gradients import gradients
+from ...graph.neurons import name_for_a_use
 from ...support.files import PathLike
 from ..diagrams.detail import MAX_NODES, build_scene
 from ..diagrams.equations import Equation, Matrix
-from ..diagrams.neurons import name_for_a_use
 from ..diagrams.render import inline_svg, render
 from ..diagrams.scene import Box
 from ..diagrams.source import View, scene_dot

@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from ...engine import Value, topological_order
 from ...graph.flatness import flat_slope
 from ...graph.network import parameters_of
+from ...graph.neurons import Place, find_calls, places
 from ...nn import activation
 from ...support.examples import Block, Examples, examples_for
 from ...support.files import PathLike
@@ -19,7 +20,6 @@ from ...support.tables import Array
 from ...train.evaluator import Evaluator, ModelEvaluator
 from ...train.step import Loss, check_model, loss_of
 from ...train.tasks import Gradient, Outputs, Task
-from ..diagrams.neurons import Place, find_calls, places
 from ..diagrams.scene import short_path
 from ..style import BLUE, GREEN, ORANGE, RED
 from .budget import work_for

@@ -19,6 +19,7 @@ from ..style import number
 from .numbers import Numbers, advice_for, check_given, easy_numbers
 
 MOST_BOXES = 24
+DEEPEST = 5  # ops in a row, up to which there is room for a blank on each edge
 CANDIDATES = [-4, -3, -2, -1, 0, 1, 2, 3, 4, 5, -0.5, 0.5]
 BLANK = "_" * 8
 TASK = (
@@ -84,14 +85,12 @@ def targets_in(samples: list[list[Value]]) -> dict[str, Sequence[float]]:
 
 def page(text: str, numbers: Numbers, root: Value, is_key: bool) -> str:
     scene = build_scene(root, None, "ops", MOST_BOXES * 2, replay=True)
-    view = View(caption="", direction="TB" if max(edge_columns(scene).values()) > 2 else "LR")
-    if not is_key:
-        view.has_blanks = True
-        view.rows = {
-            box: (f"data {BLANK}" if box.links else box.rows[0], f"grad {BLANK}")
-            for box in scene
-            if box.role != "constant"
-        }
+    depth = max(edge_columns(scene).values())
+    view = View(caption="", direction="TB" if depth > 2 else "LR")
+    if depth > DEEPEST or not is_key:
+        view.edges = "none" if depth > DEEPEST else "blanks"
+        live = [box for box in scene if box.role != "constant"]
+        view.rows = {box: rows_of(box, is_key, depth > DEEPEST) for box in live}
     drawn = {box.name for box in scene}
     others = ", ".join(f"{name} = {number(x)}" for name, x in numbers.items() if name not in drawn)
     formula = f"{text.strip()}, with {others}" if others else text.strip()
@@ -102,6 +101,22 @@ def page(text: str, numbers: Numbers, root: Value, is_key: bool) -> str:
         working(scene) if is_key else "",
     ]
     return "".join(parts)
+
+
+def rows_of(box: Box, is_key: bool, is_flat: bool) -> list[str]:
+    """A flat box holds its edges' local derivatives, so that a deep graph still fits the page."""
+
+    def answer(x: float) -> str:
+        return number(x) if is_key else BLANK
+
+    rows = [f"data {answer(box.data)}" if box.links else box.rows[0], f"grad {answer(box.grad)}"]
+    if not is_flat or not box.links:
+        return rows
+    edges = [link for link in box.links if link.source.role != "constant"]
+    slopes = [f"∂/∂{link.source.name} {answer(link.local or 0.0)}" for link in edges]
+    return [
+        "   ".join(pair) for pair in [*(slopes[i : i + 2] for i in range(0, len(slopes), 2)), rows]
+    ]
 
 
 def working(scene: list[Box]) -> str:

@@ -12,14 +12,15 @@ from typing import Any
 from ... import losses
 from ...engine import Value, topological_order
 from ...graph.network import check_untied, name_of_activation, stages_of
+from ...graph.neurons import find_calls
 from ...nn import Neuron
 from ...optim import SGD
-from ..diagrams.neurons import find_calls
 from ..style import number, printable
 from .network_picture import Cell, network_svg
 from .numbers import Numbers, advice_for, check_given, easy_numbers
 
 MOST_LAYERS, MOST_NEURONS, MOST_PARAMETERS = 4, 4, 32
+ON_ONE_PAGE = 17  # parameters; more would squeeze the picture
 WEIGHTS, BIASES, INPUTS = [-2, -1, -0.5, 0.5, 1, 2], [-1, -0.5, 0.5, 1, 2], [-2, -1, 1, 2, 3]
 TARGETS = {"sigmoid": [0, 1], "tanh": [-1, 1], "linear": [-2, -1, 1, 2, 3, 4, 5]}
 FORMULAS = {
@@ -145,9 +146,10 @@ class NetworkQuestion:
             f'<td class="blank">{answer(p.grad)}<td class="blank">{answer(p.data)}'
             for name, p in self.parameters.items()
         ]
-        height = -(-len(rows) // (2 if len(rows) <= 16 else 3))
+        height = -(-len(rows) // (3 if 12 < len(rows) <= ON_ONE_PAGE else 2))
         head = "<tr><th><th>now<th>gradient<th>new"
         parts = ("".join(rows[i : i + height]) for i in range(0, len(rows), height))
+        kind = "parameters own-page" if len(rows) > ON_ONE_PAGE else "parameters"
         legend = "w<sub>A1</sub> is the weight into A from x1, and b<sub>A</sub> is A's bias."
         tables = "".join(f"<table>{head}{part}</table>" for part in parts)
-        return f'<p>{legend}</p><div class="weights">{tables}</div>'
+        return f'<div class="{kind}"><p>{legend}</p><div class="weights">{tables}</div></div>'

@@ -48,6 +48,11 @@ def easy_numbers(
             found.append((effort + 2 * rng.random(), len(found), numbers))
     if len(errors) == len(draws):
         raise errors[0]
+    if not found:
+        raise ValueError(
+            "no choice of small numbers suits this question: each one stands on a kink, "
+            "as relu(0) does, or gives a huge or a tiny number"
+        )
     if len(found) < count:
         raise ValueError(
             f"only {len(found)} choice(s) of small numbers suit "

@@ -128,3 +128,10 @@ def test_a_sequential_is_saved_whole(tmp_path):
 def test_bad_settings(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+def test_a_sequential_indexes_slices_and_iterates():
+    parts = [Embedding(3, 2, seed=0), Dropout(0), Layer(2, 2, seed=0)]
+    model = Sequential(*parts)
+    assert list(model) == parts and len(model) == 3 and model[-1] is parts[2]
+    assert model[:1](1) == parts[0].rows[1] and model[1:].parameters() == parts[2].parameters()

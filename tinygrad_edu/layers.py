@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .engine import Value, leaf
@@ -19,7 +19,10 @@ __all__ = ["Dropout", "Embedding", "Sequential"]
 
 
 class Sequential(Module):
-    """Modules or functions in a row, each reading the one before: Sequential(f, g)(x) = g(f(x))."""
+    """Modules or functions in a row, each reading the one before: Sequential(f, g)(x) = g(f(x)).
+
+    Index it, slice it and loop over it as you would a list of them.
+    """
 
     def __init__(self, *layers: Callable[[Any], Any]):
         check_modules(layers)
@@ -30,6 +33,16 @@ class Sequential(Module):
         for layer in self.layers:
             x = layer(x)
         return x
+
+    def __len__(self) -> int:
+        return len(self.layers)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.layers)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """One layer. A slice gives a Sequential that shares its layers with this one."""
+        return Sequential(*self.layers[index]) if isinstance(index, slice) else self.layers[index]
 
     def __repr__(self) -> str:
         return f"Sequential({', '.join(map(repr, self.layers))})"

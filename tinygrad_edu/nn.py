@@ -55,7 +55,9 @@ class Module(Modes, ReadsRowsByName):
                     found.append(item)
                 elif type(item) not in HOLD_NOTHING and id(item) not in seen:
                     seen.add(id(item))
-                    if isinstance(item, (list, tuple)):
+                    if isinstance(item, (list, tuple)) and set(map(type, item)) == {Value}:
+                        found.extend(item)  # a row of weights, all at once
+                    elif isinstance(item, (list, tuple)):
                         collect(item)
                     elif isinstance(item, dict):
                         collect(item.values())

@@ -5,13 +5,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tinygrad_edu import MLP, Layer, Module, Value, datasets, softmax
 from tinygrad_edu.functional import grad
 from tinygrad_edu.layers import Dropout, Embedding, Sequential
 from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD
+from tinygrad_edu.support import threads
 from tinygrad_edu.train import batched, fit, predict, pure
+from tinygrad_edu.vectorize.watch import Watch
 from tinygrad_edu.viz import plot_landscape
 
 both_engines = pytest.mark.parametrize("engine", ["scalar", "auto"])
@@ -173,3 +176,74 @@ def test_the_derivative_of_a_plain_function_of_the_target_vectorizes():
     model = MLP(2, [1], seed=0)
     loss = batched(model, lambda out, t: (out - grad(lambda z: z**3)(t)) ** 2)(X, Y)
     assert loss.data == pytest.approx(np.mean((predict(model, X) - 3) ** 2))
+
+
+@both_engines
+def test_steps_follow_their_schedule_and_a_second_call_finishes_the_epoch(engine):
+    def run(*lengths):
+        model, losses = MLP(2, [3, 1], "tanh", seed=0), []
+        options = {"loss": hinge, "batch_size": 8, "engine": engine}
+        for length in lengths:
+            losses += fit(model, X, Y, **length, **options).step_loss
+        return losses, weights(model)
+
+    assert run({"steps": 4}, {"steps": 5}) == run({"steps": 9}) == run({"epochs": 3})
+    line = Layer(1, 1, False, init=0)
+    options = {"optimizer": SGD([line.neurons[0].b]), "engine": engine, "batch_size": 1}
+    history = fit(
+        line,
+        [0, 0],
+        [4, 4],
+        loss=squared_error,
+        steps=3,
+        schedule=lambda n: 0.25 / (n + 1),
+        **options,
+    )
+    assert (history.step_loss, history.loss) == ([16, 4, 2.25], [10, 2.25])
+    with pytest.raises(ValueError, match="not both"):
+        fit(line, [0], [4], loss=squared_error, steps=1, epochs=1)
+
+
+GAIN = 1.0
+
+
+@pytest.mark.parametrize("way", ["list", "global", "weights"])
+def test_a_schedule_that_touches_the_model_or_the_loss_is_followed(way):
+    def run(engine):
+        model, gains = MLP(2, [3, 1], "tanh", seed=0), [1.0]
+
+        def by_global(step):
+            global GAIN
+            GAIN = 1.0 + step
+            return 0.1
+
+        schedule = {
+            "list": lambda step: gains.insert(0, 1.0 + step) or 0.1,
+            "global": by_global,
+            "weights": lambda step: abs(model.layers[1].neurons[0].b.data),
+        }[way]
+        loss = pure(lambda out, y: hinge(out, y) * gains[0] * GAIN)
+        return fit(model, X, Y, loss=loss, steps=6, batch_size=4, schedule=schedule, engine=engine)
+
+    assert run("vectorized").step_loss == pytest.approx(run("scalar").step_loss)
+
+
+def test_a_plain_schedule_never_has_the_model_looked_over_again(monkeypatch):
+    looks, rates = [], np.linspace(0.1, 0, 50)
+    monkeypatch.setattr(Watch, "has_changed", lambda self: looks.append(1))
+    fit(MLP(2, [3, 1]), X, Y, loss=hinge, steps=50, schedule=lambda step: rates[step])
+    assert len(looks) <= 1
+
+
+def test_blas_runs_on_one_thread_for_small_products_and_is_put_back():
+    def counts():
+        return {x["num_threads"] for x in threadpool_info() if x["filepath"] in ours}
+
+    ours, seen = [library.filepath for library in threads.libraries()], []
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        fit(
+            MLP(200, [60, 1]), np.ones((32, 200)), np.ones(32), loss=hinge, steps=1,
+            schedule=lambda step: seen.append(counts()) or 0.1,
+        )  # fmt: skip
+        assert seen == [{1} if ours else set()] and counts() == before

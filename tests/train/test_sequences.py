@@ -1,5 +1,7 @@
 """Rows of different lengths, and `batched`."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -7,10 +9,11 @@ from tests.vectorize.test_same_answer import X, Y, assert_same
 from tinygrad_edu import MLP, Layer, Module, Value
 from tinygrad_edu.check import gradcheck
 from tinygrad_edu.layers import Dropout, Embedding
-from tinygrad_edu.losses import cross_entropy, hinge
+from tinygrad_edu.losses import cross_entropy, hinge, squared_error
 from tinygrad_edu.optim import SGD
-from tinygrad_edu.train import batched, fit, predict, pure
+from tinygrad_edu.train import SlowWarning, batched, fit, predict, pure
 from tinygrad_edu.vectorize import NotVectorizable, plan_cache
+from tinygrad_edu.vectorize.trace import Tracer
 from tinygrad_edu.viz import explain
 
 rng = np.random.default_rng(0)
@@ -47,10 +50,27 @@ def train(engine):
     return [*history.loss, *history.val_loss, *np.vstack(outputs).ravel()]
 
 
-@pytest.mark.parametrize("most_plans", [64, 2])
-def test_words_of_different_lengths(most_plans, monkeypatch):
-    monkeypatch.setattr(plan_cache, "MOST_PLANS", most_plans)
-    assert train("vectorized") == pytest.approx(train("scalar"), rel=1e-9)
+def test_words_of_different_lengths(monkeypatch):
+    expected = pytest.approx(train("scalar"), rel=1e-9)
+    assert train("vectorized") == expected
+    monkeypatch.setattr(plan_cache, "MOST_EDGES", 1)
+    with pytest.warns(SlowWarning, match="so many lengths"):
+        assert train("vectorized") == expected
+
+
+def test_a_hundred_lengths_are_each_traced_once():
+    @pure
+    class Mean(Module):
+        def __init__(self):
+            self.w = Value(1.0)
+
+        def __call__(self, row):
+            return self.w * row[-1]
+
+    rows = [[1.0] * length for length in range(1, 101)]
+    with mock.patch.object(Tracer, "trace", autospec=True, side_effect=Tracer.trace) as calls:
+        fit(Mean(), rows, [0] * 100, loss=squared_error, epochs=3)
+    assert calls.call_count == 100
 
 
 def test_outputs_of_one_length_come_as_an_array_in_the_rows_order():

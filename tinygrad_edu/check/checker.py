@@ -86,8 +86,6 @@ def check_leaves(
     """Also the gradient of every node of f's graph."""
     if not names:
         raise ValueError("there are no inputs to check")
-    if any(x.inputs for x in names):
-        raise ValueError("xs: expected numbers or leaf Values, got a computed Value")
 
     streams = Reach(f).found(Draws)
     for draws in streams:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from inspect import unwrap
 from itertools import compress, product
 from typing import Any
@@ -11,6 +11,7 @@ from ..engine import Value
 from ..graph.foreign import is_foreign, only_ours
 from ..graph.names import parameter_names
 from ..ops import as_values
+from ..support.blocks import snapshot, values_in
 from ..support.numbers import is_many, one_example
 from .checker import Report, check_leaves
 
@@ -41,10 +42,17 @@ def gradcheck(f: Callable[..., Any], xs: Any, gradients: Any = None) -> Report:
         raise only_ours(given[0], "gradcheck")
     arguments = argument_names(f, len(given))
     if gradients is not None or any(map(is_many, given)):
+        refuse_computed(values_in(snapshot(given)))
         return check_arrays(f, given, arguments, gradients)
     inputs = as_values(given, "input")
+    refuse_computed(inputs)
     named = {x: x.label or name for x, name in zip(inputs, arguments, strict=True)}
     return check_leaves(lambda: f(*inputs), named)[0]
+
+
+def refuse_computed(xs: Iterable[Value]) -> None:
+    if any(x.inputs for x in xs):
+        raise ValueError("xs: expected numbers or leaf Values, got a computed Value")
 
 
 def argument_names(f: Callable[..., Any], count: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -23,9 +24,8 @@ def backpropagate(
 
     `path` is in topological order. Any input that is not on it counts as a leaf. No `grad` changes.
     """
-    twins: dict[Value, Value] = {}
+    twins: dict[Value, Value] = defaultdict(lambda: Value(0.0))
     for value in path:
-        twins.update((x, Value(0.0)) for x in value.inputs if x not in twins)
         inputs = tuple(map(twins.__getitem__, value.inputs))
         root = twins[value] = node(0.0, value.op, inputs, tuple(slopes(value)))
     root.backward()

@@ -76,10 +76,15 @@ class Run:
         has_diverged = False
         if self.ahead:
             self.trainer.restore(self.ahead)
+
+        def take_steps() -> None:
+            while self.epoch < goal and time.perf_counter() < deadline:
+                next(self.steps)
+
         try:
-            with ignoring_flags():
-                while self.epoch < goal and time.perf_counter() < deadline:
-                    next(self.steps)
+            self.trainer.running(
+                self.stages[-1].settings.batch or self.trainer.data.count, take_steps
+            )
         except FloatingPointError:
             has_diverged = True
         self.ahead = self.trainer.snapshot()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import wraps
 from itertools import chain, repeat
@@ -26,6 +28,36 @@ def with_cleanup(job: Callable[[], T], cleanup: Callable[[], None]) -> T:
             raise
         raise
     return result
+
+
+class SharedSetting:
+    """A change to the whole process, which lasts for as long as a job in any thread needs it."""
+
+    def __init__(self, make: Callable[[], None], undo: Callable[[], None]) -> None:
+        """Both may be called again, with no further effect."""
+        self.make, self.undo = make, undo
+        self.jobs: set[object] = set()
+        self.lock = threading.RLock()
+
+    def during(self, job: Callable[[], T]) -> T:
+        ticket = object()
+
+        def run() -> T:
+            with self.lock:
+                self.jobs.add(ticket)
+                self.make()
+            return job()
+
+        def end() -> None:
+            with self.lock:
+                self.jobs.discard(ticket)
+                if not self.jobs:
+                    self.undo()
+            with suppress(RuntimeError):  # Ctrl-C at the very end of a `with` leaves the lock held
+                while True:
+                    self.lock.release()
+
+        return with_cleanup(run, end)
 
 
 def set_at_once(*columns: tuple[Iterable[Any], str, Iterable[Any]]) -> None:

@@ -105,7 +105,8 @@ def attributes_of(module: Any) -> list[Any]:
     kind, found = type(module), list(vars(module).values())
     if IS_LOADING.get():
         return found
-    if any(map(isinstance, vars(kind).values(), repeat(NumberLike))):
+    is_ours = kind.__module__.startswith("tinygrad_edu.")  # and so needs no looking over
+    if not is_ours and any(map(isinstance, vars(kind).values(), repeat(NumberLike))):
         name = next(name for name, x in vars(kind).items() if isinstance(x, NumberLike))
         if name not in getattr(kind, "__dataclass_fields__", ()):
             raise ValueError(
@@ -155,6 +156,9 @@ def checked_parameters(
     model: Any, found: list[Any], others: list[Any], seen: set[int]
 ) -> list[Any]:
     """Each Value once, without those that were computed from the others."""
+    others = [other for other in others if not isinstance(other, Sealed)]
+    if not others and len(set(found)) == len(found) and not any(map(attrgetter("inputs"), found)):
+        return found  # the usual case, which a training loop meets at every step
     values, listed = dict.fromkeys(found), set[Any]()
     holders = []
     for other in others:
@@ -163,12 +167,10 @@ def checked_parameters(
         elif IS_LOADING.get():
             in_a_set = walk(other) if isinstance(other, (set, frozenset)) else ()
             values |= dict.fromkeys(x.item for x in in_a_set if isinstance(x.item, NumberLike))
-        elif not isinstance(other, Sealed):
+        else:
             holders.append(other)
     if holders:
         refuse_hidden(model, holders, values, seen - set(map(id, holders)))
-    if not any(map(attrgetter("inputs"), values)):
-        return list(values)
     results = computed_from(filter(attrgetter("inputs"), values), values) - listed
     return [value for value in values if value not in results]
 

@@ -64,6 +64,7 @@ class Reach:
         self.holders: list[tuple[Reader, Any]] = []  # all else that holds something
         self.arrays: list[Any] = []
         self.is_complete = True
+        self.sets_globals = False
         self.items_left = MOST_ITEMS
         seen: set[int] = set()
         stack = list(reversed(roots))
@@ -79,6 +80,12 @@ class Reach:
         """The sealed objects of this kind, each once."""
         kinds = {each for each in set(map(type, self.sealed)) if issubclass(each, kind)}
         return list(dict.fromkeys([thing for thing in self.sealed if type(thing) in kinds]))
+
+    def places(self) -> set[int]:
+        """The ids of all that it found that can be written to."""
+        holders = (thing for _, thing in self.holders if type(thing) is not tuple)
+        owners = (array if array.base is None else array.base for array in self.arrays)
+        return {*map(id, holders), *map(id, owners)}
 
     def enter(self, thing: Any) -> list[Any]:
         """Note a holder, and return those of its items that are still to be searched."""
@@ -106,6 +113,7 @@ class Reach:
             if not self.is_users(thing.__globals__.get("__name__")):
                 return in_closure
             self.is_complete &= names_in(thing.__code__)[1]
+            self.sets_globals |= sets_globals(thing.__code__)
             return in_function
         if issubclass(kind, ModuleType):
             return in_namespace if self.is_users(thing.__name__) else None
@@ -161,6 +169,12 @@ def in_namespace(owner: Any) -> list[Any]:
         if type(item) is FunctionType or not name.startswith(("__", "_abc_"))
     ]
     return [*defined, *getattr(owner, "__bases__", ())]
+
+
+@lru_cache(maxsize=4096)
+def sets_globals(code: CodeType) -> bool:
+    steps = (step for part in with_nested(code) for step in dis.get_instructions(part))
+    return any(step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL") for step in steps)
 
 
 @lru_cache(maxsize=4096)

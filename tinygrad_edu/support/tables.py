@@ -123,4 +123,4 @@ def ignoring_flags() -> Any:
 
 
 def data_in(values: Iterable[Any]) -> Array:
-    return np.array([value.data for value in values], float)
+    return np.fromiter([value.data for value in values], float)

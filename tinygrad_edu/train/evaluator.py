@@ -208,11 +208,17 @@ class Evaluator:
                 yield run
 
         plan.theta[...] = self.weights.theta[: len(plan.theta)]
-        positions = positions_of(plan.trace.draws)
+        positions, count, values = (
+            positions_of(plan.trace.draws),
+            len(block.rows),
+            self.weights.values,
+        )
         while True:
             try:
                 with ignoring_flags():
-                    return task.on_arrays(sound_runs(), len(block.rows), self.weights.values)
+                    return plan.with_threads(
+                        count, lambda: task.on_arrays(sound_runs(), count, values)
+                    )
             except FloatingPointError:
                 rewind(positions)
                 if plan.is_careful:

@@ -11,6 +11,7 @@ class History:
     """What `fit` reports.
 
     loss        the mean over each epoch's examples
+    step_loss   the mean over each batch
     val_loss    the loss after each epoch, if there is validation data
     engine      "scalar" or "vectorized"; `reason` says why "auto" chose the first
     plan        print it to see the matrix form
@@ -29,3 +30,4 @@ class History:
     redone: int = 0
     best_epoch: int | None = None
     best_loss: float | None = None
+    step_loss: list[float] = field(default_factory=list, repr=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 import sys
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..engine import topological_order
-from ..support.checks import OutOfRange, check_count, check_number
+from ..support.checks import OutOfRange, check_count
 from ..support.columns import Names, remember_names
 from ..support.examples import Examples, columns_for, examples_for
 from ..support.interrupts import isolated, with_cleanup
@@ -21,6 +22,7 @@ from ..support.rng import rewound
 from ..support.tables import Array
 from .history import History
 from .progress import progress_of
+from .schedule import Schedule
 from .step import DivergenceError, Loss, check_model
 from .stopping import EarlyStopping
 from .trainer import Trainer
@@ -34,7 +36,8 @@ def fit(
     *,
     loss: Loss,
     optimizer: Any = None,
-    epochs: int = 50,
+    epochs: int | None = None,
+    steps: int | None = None,
     batch_size: int | None = 32,
     shuffle: bool = True,
     seed: int | None = 0,
@@ -51,10 +54,11 @@ def fit(
 
     loss        `loss(model(x), target)` for one example
     optimizer   by default, Adam at a rate of 0.01
-    epochs      how many times to go through the rows of X and y
+    epochs      how many times to go through the rows of X and y; by default, 50
+    steps       in the place of `epochs`, how many batches to train on
     batch_size  None means all rows at once
     validation  `(X, y)` to measure after each epoch
-    schedule    `schedule(epoch)` gives that epoch's learning rate; epochs count from 0
+    schedule    `schedule(n)` gives the learning rate of epoch n or, with `steps`, of step n
     callback    `callback(epoch, history)` runs after each epoch, and returns True to stop
     engine      "auto", "scalar" or "vectorized"; all give the same answer
     progress    None shows a bar in terminals and notebooks
@@ -69,31 +73,38 @@ def fit(
     check_model(model, loss)
     data = examples_for(model, X, y)
     held_out = checked_validation(validation, data, columns_for(model, X, y))
-    epochs = check_count("epochs", epochs, least=0)
     size = data.count if batch_size is None else check_count("batch_size", batch_size)
+    if steps is None:
+        length = check_count("epochs", 50 if epochs is None else epochs, least=0)
+    elif epochs is None:
+        length = check_count("steps", steps, least=0)
+    else:
+        raise ValueError("pass epochs or steps, and not both")
     is_default, optimizer = optimizer is None, checked_optimizer(optimizer, model)
     seeds = random if seed is None else np.random.default_rng(seed).spawn(1)[0]
     trainer, history = Trainer(model, loss, optimizer, data, engine, seeds), History()
     if is_default:
         trainer.renew_optimizer = partial(progress_of(model).default_optimizer, model)
-    trainer.timer.total = epochs * (data.count + (held_out.count if held_out else 0))
+    passes = length if steps is None else length / math.ceil(data.count / size)
+    trainer.timer.total = round(passes * (data.count + (held_out.count if held_out else 0)))
+    rates = None if schedule is None else Schedule(schedule, trainer)
+    done = history.loss if steps is None else history.step_loss  # what `length` counts
     stopping = None
     if patience is not None:
         stopping = EarlyStopping(check_count("patience", patience), trainer, history)
-    rng = progress_of(model).shuffler(seed)
+    place = progress_of(model)
+    place.use_seed(seed)
 
     def train_epoch(epoch: int) -> None:
-        if schedule:
-            trainer.hand_over()
-            rate = check_number(f"schedule({epoch})", schedule(epoch))
-            trainer.catch_up()
-            trainer.optimizer.lr = rate
-        order = rng.permutation(data.count) if shuffle else np.arange(data.count)
+        if rates and steps is None:
+            rates.set_rate(epoch)
+        most = None if steps is None else (length - len(done)) * size
+        order = place.next_rows(data.count, shuffle, most)
         try:
             if stopping and not held_out and epoch == 0:
                 stopping.measure()
             run = whole_epoch if epoch else first_epoch
-            run(trainer, order, size, held_out, history)
+            run(trainer, order, size, held_out, history, None if steps is None else rates)
             if stopping:
                 stopping.measure()
         except (DivergenceError, OverflowError) as error:
@@ -104,12 +115,13 @@ def fit(
         trainer.check_data(held_out)
         remember_names(model, X, y)
         report(trainer, history)
-        for epoch in range(epochs):
+        while len(done) < length:
+            epoch, before = len(history.loss), len(done)
             train_epoch(epoch)
             report(trainer, history)
             if bar is not None:
                 bar.set_postfix_str(f"loss {history.loss[-1]:.4g}", refresh=False)
-                bar.update()
+                bar.update(len(done) - before)
             is_done = stopping is not None and stopping.is_due()
             if callback:
                 trainer.hand_over()
@@ -125,26 +137,48 @@ def fit(
         set_training(model, False)
         report(trainer, history)
 
-    with progress_bar(epochs, progress) as bar:
+    with progress_bar(length, "epoch" if steps is None else "step", progress) as bar:
         with_cleanup(train, finish)
     return history
 
 
 def whole_epoch(
-    trainer: Trainer, order: Array, size: int, held_out: Examples | None, history: History
+    trainer: Trainer,
+    order: Array,
+    size: int,
+    held_out: Examples | None,
+    history: History,
+    rates: Schedule | None,
 ) -> None:
-    history.loss.append(trainer.epoch(order, size) / trainer.data.count)
+    """`rates` has one for each step."""
+
+    def take_steps() -> float:
+        total, steps, rows = 0.0, trainer.steps(order, size), len(order)
+        for start in range(0, rows, size):
+            if rates:
+                rates.set_rate(len(history.step_loss))
+            loss = next(steps)
+            history.step_loss.append(loss / min(size, rows - start))
+            total += loss
+        return total / rows
+
+    history.loss.append(trainer.running(size, take_steps))
     if held_out:
         history.val_loss.append(trainer.mean(trainer.losses, held_out))
 
 
 def first_epoch(
-    trainer: Trainer, order: Array, size: int, held_out: Examples | None, history: History
+    trainer: Trainer,
+    order: Array,
+    size: int,
+    held_out: Examples | None,
+    history: History,
+    rates: Schedule | None,
 ) -> None:
     """Some faults show only once every row has been run. Then the epoch is taken back."""
     start = trainer.snapshot()
     try:
-        whole_epoch(trainer, order, size, held_out, history)
+        whole_epoch(trainer, order, size, held_out, history, rates)
     except OutOfRange:
         trainer.restore(start)
         trainer.evaluate(trainer.losses, trainer.data)  # to name the first such row
@@ -154,7 +188,7 @@ def first_epoch(
         raise ValueError(
             "the loss does not depend on any parameter that is being trained, so nothing can be "
             "learnt. Look in the model and the loss for a .data, which cuts the graph, as in "
-            "Value(output.data - target)"
+            "Value(output.data - target). tinygrad_edu.train.diagnose finds the line"
         )
 
 
@@ -180,7 +214,8 @@ def diverged(cause: Exception, epoch: int, history: History, keeps_best: bool) -
     kept = "best parameters so far" if keeps_best else "last finite parameters"
     error = DivergenceError(
         f"training diverged in epoch {epoch}: {cause}. Try a lower learning rate, "
-        f"or scale the inputs. The model holds the {kept}."
+        f"or scale the inputs. The model holds the {kept}. To find the cause, call "
+        "tinygrad_edu.train.diagnose with the same arguments, on a fresh model."
     )
     error.history = history
     return error
@@ -203,7 +238,7 @@ def checked_validation(validation: Any, data: Examples, columns: list[Names]) ->
     return Examples(tables, columns, flattens=data.blocks[0].tables[1].ndim == 1)
 
 
-def progress_bar(epochs: int, wanted: bool | None) -> AbstractContextManager[Any]:
+def progress_bar(length: int, unit: str, wanted: bool | None) -> AbstractContextManager[Any]:
     if wanted is None:
         shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
         wanted = hasattr(shell, "kernel") or (sys.stderr is not None and sys.stderr.isatty())
@@ -211,4 +246,4 @@ def progress_bar(epochs: int, wanted: bool | None) -> AbstractContextManager[Any
         return nullcontext()
     from tqdm import tqdm  # the text bar works in notebooks too, and needs no widgets
 
-    return tqdm(total=epochs, unit="epoch")
+    return tqdm(total=length, unit=unit)

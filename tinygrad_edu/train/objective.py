@@ -8,13 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value, node
+from ..engine import Value
 from ..support.columns import remember_names
 from ..support.examples import examples_for
 from .evaluator import ModelEvaluator
 from .step import Loss, check_model, loss_of
 from .tasks import Gradient
 from .trainable import StaleResults, trainable
+
+
+class MeanLoss(Value):
+    """A node with an edge from every parameter, all of which are leaves."""
+
+    def backward(self) -> None:
+        """There is nothing to sort, and that is most of a pass's cost."""
+        self.grad = 1.0
+        self._backward()
 
 
 def batched(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
@@ -38,10 +47,16 @@ def batched(model: Any, loss: Loss) -> Callable[[Any, Any], Value]:
         remember_names(model, X, y)
         with lock:
             evaluator.hand_over()
-            summed = np.sum(evaluator.evaluate(task, data), axis=0)
-            values, count = tuple(evaluator.values), evaluator.weights.count
-        StaleResults((model,), values[count:], values[:count]).refuse(values)
-        *slopes, mean = (summed / data.count).tolist()
-        return node(mean, "mean_loss", values, tuple(slopes))
+            summed = sum(evaluator.evaluate(task, data))
+            cache = evaluator.caches[0]
+            values, count = tuple(cache.values), len(cache.parameters)
+        others = values[count:]
+        if others:
+            StaleResults((model,), others, values[:count]).refuse(others)
+        means = np.divide(summed, data.count)
+        is_flat = cache.are_parameters_leaves and not any(x.inputs for x in others)
+        result = (MeanLoss if is_flat else Value)(float(means[-1]), op="mean_loss")
+        result.inputs, result.local_grads = values, tuple(means[:-1].tolist())
+        return result
 
     return objective

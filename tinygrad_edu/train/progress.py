@@ -10,6 +10,7 @@ import numpy as np
 from ..optim import Adam
 from ..support.notes import PROGRESS, notes_of
 from ..support.reach import Sealed
+from ..support.tables import Array
 
 
 class Progress(Sealed):
@@ -19,6 +20,9 @@ class Progress(Sealed):
         self.adam: Adam | None = None
         self.seed: Any = None
         self.shuffles = np.random.default_rng(0)
+        self.unfinished: tuple[Any, Array] | None = (
+            None  # an epoch's settings, and its rows to come
+        )
 
     def default_optimizer(self, model: Any) -> Adam:
         """Adam at a rate of 0.01. It keeps its running means for as long as the parameters stay."""
@@ -28,12 +32,20 @@ class Progress(Sealed):
         self.adam = adam
         return adam
 
-    def shuffler(self, seed: Any) -> np.random.Generator:
+    def use_seed(self, seed: Any) -> None:
         """The same seed goes on to its next shuffles, and another starts anew."""
         if not isinstance(seed, Integral) or seed != self.seed:
             self.shuffles = np.random.default_rng(seed)
+            self.unfinished = None
             self.seed = seed if isinstance(seed, Integral) else None
-        return self.shuffles
+
+    def next_rows(self, count: int, shuffle: bool, most: int | None) -> Array:
+        """The next epoch's order. If it is cut to the `most` rows, a later call gets the rest."""
+        settings, rows = self.unfinished or (None, np.arange(0))
+        if most is None or settings != (count, shuffle) or not len(rows):
+            rows = self.shuffles.permutation(count) if shuffle else np.arange(count)
+        self.unfinished = None if most is None else ((count, shuffle), rows[most:])
+        return rows[:most]
 
 
 def progress_of(model: Any) -> Progress:

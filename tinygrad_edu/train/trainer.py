@@ -6,7 +6,7 @@ import copy
 import math
 import random
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from .tasks import Gradient, Outputs
 from .trainable import StaleResults, trainable
 from .weights import copied
 
+T = TypeVar("T")
 GATHERED = 32_768  # numbers copied out of the data at once, unless one batch has more
 
 
@@ -51,13 +52,14 @@ class Trainer(Evaluator):
         self.plan: Plan | None = None  # the latest, for the first shape of row
         self.tried: Any = None  # the optimizer's `update`
 
-    def epoch(self, order: Array, size: int) -> float:
-        """A step for each batch of `size` rows, in this order. Returns the summed loss."""
+    def running(self, size: int, job: Callable[[], T]) -> T:
+        """Run a job that takes `steps` of this size, with NumPy's warnings off and threads set."""
         with ignoring_flags():
-            return sum(self.steps(order, size))
+            plan = self.plan if self.is_vectorized else None
+            return plan.with_threads(size, job) if plan else job()
 
     def steps(self, order: Array, size: int) -> Iterator[float]:
-        """As `epoch`, but it yields each batch's summed loss. Run it with NumPy's warnings off."""
+        """A step for each batch of `size` rows, in this order. It yields each one's summed loss."""
         start = 0
         while start < len(order):
             if plan := self.quick_plan(size):
@@ -172,14 +174,19 @@ class Trainer(Evaluator):
         return plan if is_usual and len(plan.theta) == len(self.weights.values) else None
 
     def quick_steps(self, plan: Plan, order: Array, size: int) -> Iterator[float]:
-        """Steps with next to no Python between the NumPy calls. It ends if one has trouble."""
-        theta = plan.theta
+        """Steps with next to no Python between the NumPy calls.
+
+        It ends if one has trouble, or if code of the user's has run in between.
+        """
+        theta, weights = plan.theta, self.weights
         for X, y in batches(self.data.blocks[0], order, size):
             count = X.shape[1]
             run, ones = plan.run_for(count), np.ones(count)
             losses, g = run.outputs[:, 0], run.gradient
             for inputs, targets in zip(X, y, strict=True):
-                theta[...] = (self.weights.held or self.weights.hold())[0]
+                if weights is not self.weights or not self.is_current:
+                    return
+                theta[...] = (weights.held or weights.hold())[0]
                 run(inputs, targets)
                 total = float(ones.dot(losses))
                 try:

@@ -7,18 +7,18 @@ changed, and other threads see the real numbers.
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from typing import Any
 
-from ..support.interrupts import with_cleanup
+from ..support.interrupts import SharedSetting
 from ..support.numbers import HasData
 from ..support.standin import TRACE
 from .not_vectorizable import Stop
 from .standins import UNKNOWN
 
-T = TypeVar("T")
+# Outside a trace, `diagnose` may listen. It hears the Value, the name, and whether it is set.
+LISTENER: ContextVar[Callable[[Any, str, bool], None] | None] = ContextVar("listener", default=None)
 
 
 class Guard:
@@ -31,13 +31,19 @@ class Guard:
         if value is None:
             return self
         tracer = TRACE.get()
-        if tracer is None or tracer.made is None or value in tracer.made:
-            return value.__dict__[self.name]
-        return UNKNOWN
+        if tracer is None:
+            if listener := LISTENER.get():
+                listener(value, self.name, False)
+        elif tracer.made is not None and value not in tracer.made:
+            return UNKNOWN
+        return value.__dict__[self.name]
 
     def __set__(self, value: Any, number: Any) -> None:
         tracer = TRACE.get()
-        if tracer is not None and tracer.made is not None:
+        if tracer is None:
+            if listener := LISTENER.get():
+                listener(value, self.name, True)
+        elif tracer.made is not None:
             if self.name not in value.__dict__:
                 tracer.made.add(value)
             elif self.name == "data" or value not in tracer.made:
@@ -46,28 +52,18 @@ class Guard:
 
 
 GUARDS = Guard("data"), Guard("grad")
-JOBS: set[object] = set()  # those that need the guards now, in any thread
-LOCK = threading.RLock()
 
 
-def with_guards(job: Callable[[], T]) -> T:
-    """Run the job with the guards in place. They slow every Value down, so they do not stay."""
+def put_in_place() -> None:
+    for guard in GUARDS:
+        setattr(HasData, guard.name, guard)
 
-    def run() -> T:
-        with LOCK:
-            JOBS.add(job)
-            for guard in GUARDS:
-                setattr(HasData, guard.name, guard)
-        return job()
 
-    def remove() -> None:
-        with LOCK:
-            JOBS.discard(job)
-            for guard in GUARDS:
-                if not JOBS and guard.name in vars(HasData):
-                    delattr(HasData, guard.name)
-        with suppress(RuntimeError):  # Ctrl-C at the very end of a `with` leaves the lock held
-            while True:
-                LOCK.release()
+def remove() -> None:
+    for guard in GUARDS:
+        if guard.name in vars(HasData):
+            delattr(HasData, guard.name)
 
-    return with_cleanup(run, remove)
+
+# It runs a job with the guards in place. They slow every Value down, so they do not stay.
+with_guards = SharedSetting(put_in_place, remove).during

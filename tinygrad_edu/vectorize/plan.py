@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,13 +13,16 @@ from ..support.console import for_console
 from ..support.examples import Block
 from ..support.rng import rewound
 from ..support.tables import Array
+from ..support.threads import with_threads_for
 from .call_list import CallList, Slot
+from .groups import MATRIX
 from .kernels import kernel
 from .layout import Layout
 from .listing import both_passes
 from .notation import describe
 from .trace import Trace
 
+T = TypeVar("T")
 CHUNK = 60_000  # numbers in a program's arrays, past which more than 256 examples are split
 LARGEST = 4_000_000  # and past which fewer are
 MOST_PROGRAMS = 8  # sizes of batch for which a plan keeps its arrays
@@ -102,6 +105,19 @@ class Plan:
         self.runs: dict[tuple[int, bool], BatchRun] = {}
         rows = sum(x.size for step in self.layout.steps for x in step.operands if x.varies)
         self.chunk = max(16, min(256, LARGEST // (rows + 1)), CHUNK // (rows + 1))
+
+        self.edges = sum(x.size for step in self.layout.steps for x in step.operands) + sum(
+            len(node.inputs) for node in trace.nodes.values() if not isinstance(node, float)
+        )
+        products = [step.operands for step in self.layout.steps if step.op == MATRIX]
+        self.product = max((w.size * x.shape[1] for w, x in products), default=0)  # for one example
+        self.longest = max(source.size for source in self.layout.sources[1:])
+
+    def with_threads(self, batch: int, job: Callable[[], T]) -> T:
+        """Run a job that makes runs of this size, on as many BLAS threads as pay."""
+        batch = min(batch, self.chunk)
+        longest = max(len(self.theta), self.longest * batch)
+        return with_threads_for(self.product * batch, longest, job)
 
     def __repr__(self) -> str:
         return for_console(describe(self.layout))

@@ -6,6 +6,7 @@ import operator
 import weakref
 from collections.abc import Callable
 from itertools import repeat
+from types import CellType, FunctionType
 from typing import Any
 
 from ..engine import Value
@@ -29,6 +30,8 @@ class Watch:
             reach = Reach(*code, self.annotations())
             self.sealed, self.values = reach.sealed, reach.found(Value)
         self.is_complete = reach.is_complete and sum(x.nbytes for x in reach.arrays) <= LARGEST
+
+        self.places = reach.places()
 
         roots = set(map(id, code))  # a kept plan must not keep its model alive
         holders = reach.holders if self.is_complete else []
@@ -62,6 +65,20 @@ class Watch:
         if len(items) != len(self.items) or measures != self.measures:
             return True
         return not all(map(operator.is_, items, self.items))
+
+    def is_apart_from(self, function: Any, optimizer: Any) -> bool:
+        """Whether calling it, and then setting the rate, can neither see nor change this code."""
+        reach = Reach(function)
+        if reach.sealed or reach.sets_globals or not reach.is_complete:
+            return False
+        places = reach.places()
+        if self.is_complete:
+            return self.places.isdisjoint({*places, id(optimizer)})
+        # Anything may lie behind what cannot be looked into, so the function must hold no list or
+        # other object that it could write to.
+        plain = FunctionType, CellType, tuple
+        kept = [thing for _, thing in reach.holders if not isinstance(thing, plain) and thing != {}]
+        return not kept and not reach.arrays and self.places.isdisjoint(places)
 
 
 def weakly(thing: Any) -> Callable[[], Any]:

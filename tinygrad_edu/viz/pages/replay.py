@@ -38,7 +38,7 @@ class Recording:
 
 
 def record(
-    model: Any, X: Any, y: Any, *, name: str = "", epochs: int = 50, **options: Any
+    model: Any, X: Any, y: Any, *, name: str = "", epochs: int | None = None, **options: Any
 ) -> Recording:
     """Train as `fit` does, and keep pictures on the way. X has 1 or 2 columns.
 
@@ -50,6 +50,9 @@ def record(
     >>> len(record(MLP(2, [1]), X, y, loss=hinge, epochs=2).history.loss)
     2
     """
+    for option, count in ("epochs", epochs), ("steps", options.get("steps")):
+        if count is not None:
+            check_count(option, count)
     X, y = (list(rows) if isinstance(rows, Iterator) else rows for rows in (X, y))
     region, parameters = Field.around(X, y, 1, 2), list(dict.fromkeys(model.parameters()))
     weights = {0: data_in(parameters)}
@@ -61,7 +64,7 @@ def record(
         return users_callback and users_callback(epoch, history)
 
     try:
-        history = fit(model, X, y, epochs=check_count("epochs", epochs), callback=keep, **options)
+        history = fit(model, X, y, epochs=epochs, callback=keep, **options)
     except DivergenceError as error:
         history, has_diverged = error.history, True
     last = len(history.loss) + has_diverged

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Value
-from ..graph.flatness import flat_slope
 from ..graph.network import layers_of
 from ..nn import activation
 from ..support.examples import Examples
 from ..support.tables import Array, ignoring_flags
+from ..train.health import is_flat
 from ..train.step import loss_of
 from ..train.tasks import Gradient, Outputs, Task
 from ..viz.diagrams.network import MOST_NEURONS
@@ -115,11 +114,7 @@ class Pictures:
 
     def dead(self, sums: Array) -> list[list[bool]]:
         """For each hidden layer, which of its neurons are flat at every training row."""
-        f = activation(self.nonlin)
-        # Each of our activations is steepest at 0 or to the far right.
-        closest = np.take_along_axis(sums, np.abs(sums).argmin(axis=0)[None], axis=0)[0]
-        places, flat = zip(closest.tolist(), sums.max(axis=0).tolist(), strict=True), flat_slope(f)
-        is_dead = (all(f(Value(z)).local_grads[0] <= flat for z in pair) for pair in places)
+        is_dead = map(bool, np.ravel(is_flat(activation(self.nonlin), sums).all(axis=0)))
         return [[*islice(is_dead, len(layer))] for layer in self.layers[:-1]]
 
     def gradients(self) -> tuple[Array, Array]:

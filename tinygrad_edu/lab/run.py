@@ -15,10 +15,10 @@ from ..nn import MLP
 from ..optim import Optimizer
 from ..support.examples import Examples
 from ..support.tables import ignoring_flags
+from ..train.guessing import loss_of_guessing
 from ..train.trainer import Trainer
 from ..train.weights import Snapshot
 from ..viz.pages.frames import CURVE_BUCKETS, Curve, blow_up, thinned
-from ..viz.pages.guessing import loss_of_guessing
 from .problem import LabData
 from .settings import OPTIMIZERS, Settings
 

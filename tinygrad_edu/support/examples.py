@@ -139,7 +139,7 @@ def table_or_rows(rows: Any, name: str, columns: Names) -> Any:
         except ValueError as error:
             where = f"{name}, row {i}"
             message = str(error).replace(f"{name}, row 0", where)
-            raise ValueError(
+            raise type(error)(
                 message if where in message else where + message[len(name) :]
             ) from None
     return found

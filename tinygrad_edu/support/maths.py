@@ -20,6 +20,7 @@ def reworded(error: Exception, op: str, operands: Sequence[Any]) -> Exception:
     """The same error, as "log(0.0): ..." or "1.0 / 0.0: ..."."""
     call = spell(op, [str(x) for x in operands])
     error.args = (f"{call}: {error.args[-1] if error.args else 'failed'}",)
+    error.op = op  # type: ignore[attr-defined]  # for `diagnose`
     return error
 
 

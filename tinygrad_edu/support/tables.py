@@ -19,6 +19,10 @@ class Ragged(ValueError):
     """Rows differ in length."""
 
 
+class NotFinite(ValueError):
+    """The data has a NaN or an infinity."""
+
+
 def as_labels(y: Any, names: Names = None) -> Array:
     """Targets that may be text or bools as well as numbers. Labels keep their type."""
     y = list(y) if isinstance(y, Iterator) else y
@@ -63,7 +67,7 @@ def as_table(rows: Any, name: str, names: Names = None) -> Array:
     if not (math.isfinite(table.min()) and math.isfinite(table.max())):
         place = np.argwhere(~np.isfinite(table))[0]
         cause = "NaN, a missing value" if np.isnan(table[tuple(place)]) else "an infinite value"
-        raise ValueError(f"{locate(name, place)}: {cause}")
+        raise NotFinite(f"{locate(name, place)}: {cause}")
     return table.view(np.uint8) if table.dtype == bool else table
 
 

@@ -215,7 +215,7 @@ def diverged(cause: Exception, epoch: int, history: History, keeps_best: bool) -
     error = DivergenceError(
         f"training diverged in epoch {epoch}: {cause}. Try a lower learning rate, "
         f"or scale the inputs. The model holds the {kept}. To find the cause, call "
-        "tinygrad_edu.train.diagnose with the same arguments, on a fresh model."
+        "train.diagnose(model, X, y, loss=..., optimizer=...) on a fresh model."
     )
     error.history = history
     return error

@@ -6,9 +6,9 @@ import pytest
 from tinygrad_edu import MLP, Neuron, Value, datasets, losses
 from tinygrad_edu.optim import SGD
 from tinygrad_edu.train import predict
+from tinygrad_edu.train.guessing import loss_of_guessing
 from tinygrad_edu.viz import record
 from tinygrad_edu.viz.pages.boundary import boundary_segments
-from tinygrad_edu.viz.pages.guessing import loss_of_guessing
 
 
 def test_the_boundary_lies_where_two_scores_are_equal_however_small_they_are():

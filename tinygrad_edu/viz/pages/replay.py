@@ -14,6 +14,7 @@ from ...support.files import PathLike
 from ...support.tables import data_in, ignoring_flags
 from ...train import DivergenceError, History, fit, predict, pure
 from ...train.evaluator import ModelEvaluator, mean_loss
+from ...train.guessing import loss_of_guessing
 from ...train.step import loss_of
 from ...train.tasks import Outputs
 from ...train.trial import as_a_trial
@@ -21,7 +22,6 @@ from ...vectorize.purity import examine
 from ..plots.fields import Field, scores
 from ..style import counted, number, printable
 from .frames import FOR_CANVAS, MAP, Camera, blow_up, insides, responses, shown, thinned
-from .guessing import loss_of_guessing
 from .page import Page, build_page
 
 WORK = 40_000  # that a model on the scalar engine gets for one picture

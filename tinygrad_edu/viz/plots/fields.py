@@ -11,8 +11,8 @@ from ...support.columns import Names, column_names, input_names, positions
 from ...support.examples import inputs_for
 from ...support.parameters import has_parameters
 from ...support.tables import Array, as_labels, as_table, check_lengths, flattened
+from ...train.budget import work_for
 from ...train.prediction import FEWEST_ROWS, outputs_and_engine, predict
-from .budget import work_for
 
 FEWEST_STEPS = 8
 

@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ...engine import Value, topological_order
-from ...graph.flatness import flat_slope
-from ...graph.network import parameters_of
-from ...graph.neurons import Place, find_calls, places
-from ...nn import activation
-from ...support.examples import Block, Examples, examples_for
+from ...support.examples import examples_for
 from ...support.files import PathLike
 from ...support.tables import Array
-from ...train.evaluator import Evaluator, ModelEvaluator
+from ...train.evaluator import ModelEvaluator
+from ...train.health import Health, health_of
 from ...train.step import Loss, check_model, loss_of
-from ...train.tasks import Gradient, Outputs, Task
+from ...train.tasks import Gradient
 from ..diagrams.scene import short_path
 from ..style import BLUE, GREEN, ORANGE, RED
-from .budget import work_for
 from .charts import WORK, Plot, as_text, finish
 
 MOST_ROWS = 1000
-NUDGE = 1e-6
 
 
 def plot_gradients(
@@ -34,52 +27,34 @@ def plot_gradients(
 ) -> Figure:
     """For each layer: the spread of its outputs and of its weights' gradients, and its flat units.
 
-    `axes` are three of matplotlib's. The model does not change.
+    Embeddings and your own lists of weights show their gradients. `axes` are three of
+    matplotlib's. The model does not change.
 
     >>> X, y = moons(20)
     >>> figure = plot_gradients(MLP(2, [4, 1]), X, y, loss=hinge)
     """
     check_model(model, loss)
+    if not model.parameters():
+        raise ValueError("the model has no parameters, so it has no gradients to show")
     data = examples_for(model, X, y)
     block = max(data.blocks, key=lambda block: len(block.rows))
     block = block.part(np.random.default_rng(0).permutation(len(block.rows))[:MOST_ROWS])
-    if not places(model):
-        raise ValueError("this picture is of layers, and the model holds no Neuron or Layer")
-    seen: list[Place] = []
+    gradient = Gradient("gradient", loss_of(model, loss))
+    return health_figure(health_of(ModelEvaluator(model, loss), gradient, block, WORK), path, axes)
 
-    def responses(x: Any, _: Any) -> list[list[Value]]:
-        """For each use of a neuron: its output, and the outputs for a nudge either way."""
-        outputs = np.array(model(x), dtype=object).ravel()
-        graph = dict.fromkeys(topological_order(Value(0.0, outputs.tolist())), 0.0)
-        calls = dict.fromkeys(find_calls(graph, model).values())
-        seen[:] = [call.place for call in calls]
-        bends = [(activation(call.place.neuron.nonlin), call.nodes[1]) for call in calls]
-        return [[f(z), f(z - NUDGE), f(z + NUDGE)] for f, z in bends]
 
-    evaluator = ModelEvaluator(model, loss)
-    summed, count = sampled(evaluator, Gradient("gradient", loss_of(model, loss)), block)
-    gradient = dict(zip(evaluator.values, np.abs(summed[:-1] / count).tolist(), strict=True))
-    found, _ = sampled(evaluator, Outputs("responses", responses), block)
-    layers: dict[str, list[int]] = defaultdict(list)
-    for i, place in sorted(enumerate(seen), key=lambda pair: pair[1].rank):
-        layers[place.layer].append(i)
-
-    outputs, sizes, flat, dead = [], [], [], []
-    for uses in layers.values():
-        neurons = {seen[i].rank: seen[i].neuron for i in uses}
-        outputs.append(found[:, uses, 0].ravel())
-        sizes.append(np.array([gradient.get(p, 0.0) for p in parameters_of([*neurons.values()])]))
-        f = activation(seen[uses[0]].neuron.nonlin)
-        is_flat = np.abs(found[:, uses, 2] - found[:, uses, 1]) <= flat_slope(f) * 2 * NUDGE
-        ranks = np.array([seen[i].rank for i in uses])
-        flat.append(is_flat.mean())
-        dead.append(np.mean([is_flat[:, ranks == rank].all() for rank in neurons]))
-
+def health_figure(layers: list[Health], path: PathLike | None = None, axes: Any = None) -> Figure:
     axes = Plot(figsize=(12, 3.8), layout="constrained").subplots(1, 3) if axes is None else axes
     left, middle, right = axes
-    spread(left, outputs, BLUE)
+    sizes = [np.abs(layer.gradients) for layer in layers]
+    spread(left, [layer.outputs for layer in layers], BLUE)
     spread(middle, [x[x > 0] for x in sizes], RED)
-    middle.set_yscale("log" if any(x.any() for x in sizes) else "linear")
+    middle.set_yscale("log" if any((np.isfinite(x) & (x > 0)).any() for x in sizes) else "linear")
+    for i in (i for i, x in enumerate(sizes) if not x.any()):
+        look = {"color": RED, "rotation": 90, "ha": "center", "va": "center", "weight": "bold"}
+        middle.text(i, 0.5, "no gradient", transform=middle.get_xaxis_transform(), **look)
+    flat = [layer.flat for layer in layers]
+    dead = [layer.dead.mean() if layer.dead.size else 0.0 for layer in layers]
     right.bar(range(len(flat)), flat, color=ORANGE, label="outputs on a flat part")
     right.bar(range(len(flat)), dead, 0.4, color=GREEN, label="dead units: flat for every row")
     if not any(flat):
@@ -88,22 +63,15 @@ def plot_gradients(
     right.set_yticks([0, 0.5, 1])
     right.yaxis.set_major_formatter(PercentFormatter(1))
     right.legend(frameon=False, loc="upper left", borderaxespad=0, labelspacing=0.2)
-    names, stride = [as_text(short_path(name)) for name in layers], 1 + len(layers) // 9
+    names = [as_text(short_path(layer.name.removesuffix(".rows"))) for layer in layers]
+    stride, is_crowded = 1 + len(names) // 17, sum(len(name) + 2 for name in names) > 40
     for ax, title in zip(
         axes, ["Outputs", "Gradients of the weights, |∂L/∂w| > 0", "Dead or saturated"], strict=True
     ):
         ax.set(title=title, xlabel="layer", xlim=(-0.6, len(names) - 0.4))
-        ax.set_xticks(range(len(names))[::stride], names[::stride])
+        ax.set_xticks(range(len(names))[::stride], names[::stride], rotation=90 * is_crowded)
         figure = finish(ax, path if ax is right else None)
     return figure
-
-
-def sampled(evaluator: Evaluator, task: Task, block: Block) -> tuple[Array, int]:
-    """The result for as many rows as a picture can afford, and their number."""
-    if not evaluator.prepare(task, Examples.of(block)):
-        work = 5 * work_for(task.function, block)  # the graph is read as well as made
-        block = block.part(slice(max(20, int(WORK / work))))
-    return evaluator.evaluate(task, Examples.of(block))[0], len(block.rows)
 
 
 def spread(ax: Any, samples: list[Array], colour: str) -> None:

@@ -17,13 +17,13 @@ from ...support.examples import examples_for
 from ...support.files import PathLike
 from ...support.tables import Array, data_in
 from ...train import DivergenceError, fit
+from ...train.budget import work_for
 from ...train.evaluator import ModelEvaluator, mean_loss
 from ...train.step import Loss, check_model, loss_of
 from ...train.tasks import Outputs
 from ...train.trial import as_a_trial
 from ..diagrams.scene import short_path
 from ..style import SERIES
-from .budget import work_for
 from .charts import WORK, as_text, finish, legend, new_axes
 
 MOST_STEPS, FEWEST_STEPS = 61, 9  # along each side of the grid

@@ -1,5 +1,5 @@
-"""How many samples a picture can afford. It goes by the size of the graph, and never by a clock,
-so that every machine draws the same picture.
+"""How many examples a picture or an experiment can afford. It goes by the size of the graph, and
+never by a clock, so that every machine gives the same result.
 """
 
 from __future__ import annotations
@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ...engine import Value, topological_order
-from ...support.examples import Block
-from ...support.interrupts import run_with
-from ...support.modes import EVALUATING
+from ..engine import Value, topological_order
+from ..support.examples import Block
+from ..support.interrupts import run_with
+from ..support.modes import EVALUATING
 
 # Work is counted in ops of the scalar engine, which take about a microsecond each.
 PER_CALL = 20
@@ -25,7 +25,11 @@ def work_for(function: Callable[..., Any], block: Block, is_vectorized: bool = F
     """The work of calling the function on one of the block's examples."""
     result = run_with(EVALUATING, True, next, block.each(function))
     outputs = [x for x in np.array(result, dtype=object).flat if isinstance(x, Value)]
-    nodes = [node for node in topological_order(Value(0.0, outputs)) if node.inputs]
+    return work_in(topological_order(Value(0.0, outputs)), is_vectorized)
+
+
+def work_in(graph: list[Value], is_vectorized: bool = False) -> float:
+    nodes = [node for node in graph if node.inputs]
     edges = sum(len(node.inputs) for node in nodes)
     if is_vectorized:
         return (edges + EDGES_PER_OP * len(nodes)) / EDGES_PER_OP_ON_ARRAYS

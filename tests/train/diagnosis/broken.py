@@ -1,0 +1,595 @@
+"""Broken scripts in many styles. Each returns a diagnosis, and is listed with its true cause.
+
+Where a line ends in "# here", the first finding must point to it.
+"""
+
+import math
+import random
+
+import numpy as np
+from sklearn.datasets import load_diabetes, load_digits, load_iris, load_wine
+
+from tinygrad_edu import MLP, Layer, Module, Neuron, Value, arrays, datasets, primitive, softmax
+from tinygrad_edu.layers import Dropout, Embedding, Sequential
+from tinygrad_edu.losses import cross_entropy, hinge, logistic, squared_error
+from tinygrad_edu.optim import SGD, Adam, Optimizer
+from tinygrad_edu.train import DivergenceError, batched, diagnose, diagnose_step, fit, pure
+
+SCRIPTS = []
+MOONS, SINE, XOR = datasets.moons(), datasets.curve(), datasets.xor()
+DIGITS = load_digits(return_X_y=True)
+IRIS = (x := load_iris().data) - x.mean(axis=0), load_iris().target
+LETTERS = (ids := np.arange(120) * 7 % 11)[:, None] + [0, 1], (ids + 2) % 12
+
+
+def cause(id):
+    def listed(script):
+        SCRIPTS.append((script, id))
+        return script
+
+    return listed
+
+
+def zero_one(y):
+    return (y + 1) // 2
+
+
+def binary_cross_entropy(p, y):
+    return -(y * p.log() + (1 - y) * (1 - p).log())
+
+
+class ByHand(Module):
+    """A hidden layer as lists of Values."""
+
+    def __init__(self, weight, bend=Value.tanh, width=6):
+        self.W = [[Value(weight()) for _ in range(2)] for _ in range(width)]
+        self.b = [Value(0.0) for _ in range(width)]
+        self.v, self.bend = [Value(weight()) for _ in range(width)], bend
+
+    def __call__(self, x):
+        sums = [w[0] * x[0] + w[1] * x[1] + b for w, b in zip(self.W, self.b, strict=True)]
+        return sum(v * self.bend(z) for v, z in zip(self.v, sums, strict=True))
+
+
+# The graph
+
+
+@cause("no-gradient")
+def a_loss_from_data():
+    def loss(out, y):
+        return Value((out.data - y) ** 2)  # here
+
+    return diagnose(MLP(1, [8, 1], seed=0), *SINE, loss=loss)
+
+
+@cause("no-gradient")
+def a_loss_that_is_a_float():
+    def loss(out, y):
+        return math.log1p(math.exp(-y * out.data))  # here
+
+    return diagnose(MLP(2, [8, 1], seed=0), *MOONS, loss=loss)
+
+
+@cause("no-gradient")
+def an_activation_from_math():
+    class Net(Module):
+        def __init__(self):
+            self.first, self.second = Layer(4, 8, False, seed=0), Layer(8, 3, False, seed=1)
+
+        def __call__(self, x):
+            hidden = [math.tanh(h.data) for h in self.first(x)]  # here
+            return self.second(hidden)
+
+    return diagnose(Net(), *IRIS, loss=cross_entropy)
+
+
+@cause("no-gradient")
+def embeddings_through_numpy():
+    def to_numpy(rows):
+        return arrays.data(rows).tolist()  # here
+
+    model = Sequential(Embedding(12, 3, seed=0), to_numpy, Layer(6, 12, False, seed=0))
+    return diagnose(model, *LETTERS, loss=cross_entropy)
+
+
+@cause("no-gradient")
+def a_layer_that_is_never_called():
+    class Net(Module):
+        def __init__(self):
+            self.a, self.b, self.c = Layer(2, 6, seed=0), Layer(6, 6, seed=1), Neuron(6, False)
+
+        def __call__(self, x):
+            return self.c(self.a(x))
+
+    return diagnose(Net(), *MOONS, loss=hinge)
+
+
+@cause("no-gradient")
+def one_factor_from_data():
+    def loss(logits, y):
+        exps = [x.exp() for x in logits]
+        total = sum(e.data for e in exps)  # here
+        return -(exps[y] / total).log()
+
+    return diagnose(MLP(4, [6, 3], seed=0), *IRIS, loss=loss)
+
+
+@cause("wrong-gradient")
+def a_wrong_derivative():
+    swish = primitive(lambda x: (x / (1 + math.exp(-x)), (1 / (1 + math.exp(-x)),)))
+    return diagnose(MLP(2, [6, 1], swish, seed=0), *MOONS, loss=logistic)
+
+
+@cause("no-update")
+def a_parameters_method_that_forgets():
+    class Net(Module):
+        def __init__(self):
+            self.a, self.b = Layer(2, 6, seed=0), Layer(6, 1, False, seed=0)
+
+        def __call__(self, x):
+            return self.b(self.a(x))
+
+        def parameters(self):
+            return self.b.parameters()
+
+    return diagnose(Net(), *XOR, loss=hinge)
+
+
+@cause("no-update")
+def an_optimizer_from_an_earlier_cell():
+    optimizer = SGD(MLP(2, [4, 1]).parameters(), 0.1)
+    return diagnose(MLP(2, [4, 1]), *MOONS, loss=hinge, optimizer=optimizer)
+
+
+# Numbers that are not finite
+
+
+@cause("not-finite")
+def the_log_of_a_raw_output():
+    def loss(out, y):
+        return -out[y].log()  # here
+
+    return diagnose(MLP(4, [8, 3], seed=0), *IRIS, loss=loss)
+
+
+@cause("not-finite")
+def a_gap_in_the_data():
+    X = MOONS[0].copy()
+    X[77, 1] = np.nan
+    return diagnose(MLP(2, [8, 1]), X, MOONS[1], loss=hinge)
+
+
+@cause("not-finite")
+def a_weight_that_is_nan():
+    model = MLP(1, [4, 1], "tanh", seed=0)
+    model.layers[0].neurons[2].b.data = math.nan
+    return diagnose(model, *SINE, loss=squared_error)
+
+
+@cause("not-finite")
+def a_relative_error_with_one_target_of_zero():
+    def loss(out, y):
+        return abs(out - y) / abs(y)  # here
+
+    y = SINE[1].copy()
+    y[61] = 0
+    return diagnose(MLP(1, [4, 1], seed=0), SINE[0], y, loss=loss)
+
+
+# Outputs, losses and labels
+
+
+@cause("softmax-twice")
+def a_softmax_before_cross_entropy():
+    model = Sequential(MLP(64, [16, 10], seed=0), softmax)
+    return diagnose(model, DIGITS[0] / 16, DIGITS[1], loss=cross_entropy)
+
+
+@cause("softmax-twice")
+def a_softmax_by_hand_twice():
+    def shares(xs):
+        exps = [x.exp() for x in xs]
+        return [e / sum(exps) for e in exps]
+
+    model = Sequential(MLP(4, [5, 3], seed=0), shares)
+    return diagnose(model, *IRIS, loss=lambda p, y: -shares(p)[y].log())
+
+
+@cause("softmax-twice")
+def sigmoids_before_cross_entropy():
+    return diagnose(MLP(4, [8, 3], out_nonlin="sigmoid", seed=0), *IRIS, loss=cross_entropy)
+
+
+@cause("bad-labels")
+def zeros_and_ones_for_hinge():
+    return diagnose(MLP(2, [8, 1], seed=0), MOONS[0], zero_one(MOONS[1]), loss=hinge)
+
+
+@cause("bad-labels")
+def zeros_and_ones_for_a_hinge_of_ones_own():
+    model = MLP(2, [8, 1], seed=0)
+    return diagnose(model, XOR[0], zero_one(XOR[1]), loss=lambda s, y: (1 - y * s).relu())
+
+
+@cause("bad-labels")
+def minus_one_for_binary_cross_entropy():
+    model = MLP(2, [8, 1], out_nonlin="sigmoid", seed=0)
+    return diagnose(model, *MOONS, loss=binary_cross_entropy)
+
+
+@cause("bad-labels")
+def classes_that_count_from_one():
+    return diagnose(MLP(4, [8, 3], seed=0), IRIS[0], IRIS[1] + 1, loss=cross_entropy)
+
+
+@cause("bad-labels")
+def minus_one_as_an_index():
+    return diagnose(MLP(2, [8, 2], seed=0), *MOONS, loss=lambda o, y: -softmax(o)[int(y)].log())
+
+
+@cause("bad-labels")
+def a_relu_on_the_output():
+    return diagnose(MLP(1, [8, 1], out_nonlin=True, seed=1), *SINE, loss=squared_error)
+
+
+@cause("bad-labels")
+def a_tanh_for_targets_up_to_five():
+    model = MLP(1, [8, 1], "tanh", "tanh", seed=0)
+    return diagnose(model, SINE[0], 5 * SINE[1], loss=lambda o, y: (o - y) ** 2)
+
+
+@cause("bad-labels")
+def a_sigmoid_for_signs():
+    return diagnose(MLP(2, [8, 1], out_nonlin="sigmoid", seed=0), *MOONS, loss=squared_error)
+
+
+@cause("uphill")
+def a_log_likelihood_with_no_minus():
+    return diagnose(MLP(4, [8, 3], seed=0), *IRIS, loss=pure(lambda o, y: -cross_entropy(o, y)))
+
+
+@cause("uphill")
+def an_optimizer_that_adds():
+    class Climb(Optimizer):
+        def update(self, theta, g, state):  # here
+            return theta + self.lr * g, state
+
+    model = MLP(2, [8, 1], seed=0)
+    return diagnose(model, *MOONS, loss=logistic, optimizer=Climb(model.parameters(), 0.1))
+
+
+# Sizes
+
+
+@cause("unscaled-inputs")
+def raw_wine():
+    return diagnose(
+        MLP(13, [16, 3], "tanh", seed=0), *load_wine(return_X_y=True), loss=cross_entropy
+    )
+
+
+@cause("unscaled-inputs")
+def pixels_up_to_255():
+    return diagnose(MLP(64, [32, 10], seed=0), DIGITS[0] * 16, DIGITS[1], loss=cross_entropy)
+
+
+@cause("unscaled-inputs")
+def tiny_inputs_for_lists_of_weights():
+    return diagnose(ByHand(lambda: random.gauss(0, 1)), MOONS[0] * 1e-4, MOONS[1], loss=hinge)
+
+
+@cause("unscaled-targets")
+def raw_targets():
+    X, y = load_diabetes(return_X_y=True)
+    return diagnose(MLP(10, [16, 1], seed=0), X / X.std(axis=0), y, loss=squared_error)
+
+
+@cause("symmetric-weights")
+def all_zeros():
+    return diagnose(MLP(2, [8, 8, 1], "tanh", init=0), *MOONS, loss=logistic)
+
+
+@cause("symmetric-weights")
+def all_one_number_in_lists():
+    return diagnose(ByHand(lambda: 0.5), *XOR, loss=hinge)
+
+
+@cause("symmetric-weights")
+def one_neuron_eight_times():
+    model = MLP(2, [8, 1], "tanh", seed=0)
+    model.layers[0].neurons = [Neuron(2, "tanh", seed=0)] * 8
+    return diagnose(model, *XOR, loss=hinge)
+
+
+@cause("symmetric-weights")
+def one_seed_for_every_neuron():
+    model = MLP(2, [8, 1], seed=0)
+    model.layers[0].neurons = [Neuron(2, seed=42) for _ in range(8)]
+    return diagnose(model, *MOONS, loss=hinge)
+
+
+@cause("dead-units")
+def negative_biases():
+    model = MLP(2, [16, 16, 1], seed=0)
+    for neuron in model.layers[1].neurons:
+        neuron.b.data = -20.0
+    return diagnose(model, *MOONS, loss=hinge)
+
+
+@cause("dead-units")
+def saturated_by_large_weights():
+    model = Sequential(
+        Embedding(12, 8, seed=0), Layer(16, 30, "tanh", 5.0, 0), Layer(30, 12, False, seed=0)
+    )
+    return diagnose(model, *LETTERS, loss=cross_entropy)
+
+
+@cause("dead-units")
+def saturated_lists_of_weights():
+    return diagnose(ByHand(lambda: random.gauss(0, 50)), *MOONS, loss=logistic)
+
+
+@cause("vanishing-gradients")
+def a_tower_of_sigmoids():
+    return diagnose(
+        MLP(2, [5] * 10 + [1], "sigmoid", init="uniform", seed=0), *MOONS, loss=logistic
+    )
+
+
+@cause("vanishing-gradients")
+def tiny_weights_in_a_deep_network():
+    return diagnose(MLP(4, [16] * 4 + [3], "tanh", init=0.01, seed=0), *IRIS, loss=cross_entropy)
+
+
+@cause("exploding-gradients")
+def large_weights_in_a_deep_network():
+    return diagnose(MLP(1, [32] * 6 + [1], init=2.0, seed=0), *SINE, loss=squared_error)
+
+
+@cause("first-loss")
+def a_last_layer_that_is_too_sure():
+    model = Sequential(Layer(64, 100, "tanh", seed=0), Layer(100, 10, False, 6.0, 0))
+    return diagnose(model, DIGITS[0] / 16, DIGITS[1], loss=cross_entropy)
+
+
+@cause("no-activation")
+def linear_layers():
+    return diagnose(MLP(2, [8, 8, 1], nonlin=False, seed=0), *XOR, loss=hinge)
+
+
+@cause("cannot-fit")
+def one_neuron_for_circles():
+    return diagnose(Neuron(2, False, seed=0), *datasets.circles(), loss=logistic)
+
+
+# Rates
+
+
+def with_rate(model, data, loss, kind, rate, **options):
+    return diagnose(model, *data, loss=loss, optimizer=kind(model.parameters(), rate, **options))
+
+
+@cause("rate-too-high")
+def sgd_at_ten():
+    return with_rate(MLP(1, [16, 1], seed=0), SINE, squared_error, SGD, 10)
+
+
+@cause("rate-too-high")
+def adam_at_one():
+    return with_rate(
+        MLP(64, [32, 32, 10], seed=0), (DIGITS[0] / 16, DIGITS[1]), cross_entropy, Adam, 1
+    )
+
+
+@cause("rate-too-high")
+def momentum_with_a_loss_of_ones_own():
+    model = Sequential(Layer(2, 8, seed=0), Dropout(0.1), Layer(8, 1, False, seed=0))
+    return with_rate(model, MOONS, lambda o, y: (o - y) ** 2, SGD, 1, momentum=0.9)
+
+
+@cause("rate-too-high")
+def a_model_that_has_diverged():
+    model = MLP(1, [8, 1], "softplus", seed=0)
+    optimizer = SGD(model.parameters(), 5)
+    try:
+        fit(model, *SINE, loss=squared_error, optimizer=optimizer)
+    except DivergenceError as error:
+        assert "diagnose" in str(error)
+        return diagnose(model, *SINE, loss=squared_error, optimizer=optimizer)
+
+
+@cause("rate-too-low")
+def sgd_at_a_millionth():
+    return with_rate(MLP(2, [16, 1], seed=0), MOONS, hinge, SGD, 1e-6)
+
+
+@cause("rate-too-low")
+def adam_at_a_ten_millionth():
+    return with_rate(MLP(4, [8, 3], seed=0), IRIS, cross_entropy, Adam, 1e-7)
+
+
+@cause("weight-decay")
+def too_much_decay():
+    return with_rate(MLP(2, [16, 1], seed=0), MOONS, logistic, SGD, 0.1, weight_decay=5)
+
+
+# Loops of one's own
+
+
+def mean_loss(model, data=MOONS, loss=hinge):
+    return sum(loss(model(x), y) for x, y in zip(data[0][::10], data[1][::10], strict=True)) / 20
+
+
+@cause("stale-gradients")
+def no_zero_grad():
+    model = MLP(2, [4, 1], seed=0)
+
+    def step():
+        loss = mean_loss(model)
+        loss.backward()  # here
+        for p in model.parameters():
+            p.data -= 0.05 * p.grad
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("stale-gradients")
+def zero_grad_with_no_brackets_and_random_batches():
+    model, rng = MLP(4, [8, 3], seed=0), np.random.default_rng(0)
+    objective, optimizer = batched(model, cross_entropy), Adam(model.parameters())
+
+    def step():
+        rows = rng.integers(150, size=16)
+        optimizer.zero_grad  # noqa: B018
+        loss = objective(IRIS[0][rows], IRIS[1][rows])
+        loss.backward()  # here
+        optimizer.step()
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("stale-gradients")
+def a_loss_from_before_the_loop():
+    loss = mean_loss(model := MLP(2, [4, 1], seed=0))
+    optimizer = SGD(model.parameters(), 0.1)
+
+    def step():
+        model.zero_grad()
+        loss.backward()
+        optimizer.step()
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("no-update")
+def zero_grad_after_backward():
+    model = MLP(1, [4, 1], seed=0)
+    optimizer = SGD(model.parameters(), 0.1, momentum=0.9)
+
+    def step():
+        loss = mean_loss(model, SINE, squared_error)
+        loss.backward()
+        optimizer.zero_grad()  # here
+        optimizer.step()
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("no-update")
+def no_backward():
+    model = ByHand(lambda: random.gauss(0, 1))
+    optimizer = Adam(model.parameters(), weight_decay=0.01)
+
+    def step():
+        optimizer.zero_grad()
+        loss = mean_loss(model)
+        optimizer.step()
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("no-update")
+def a_name_in_the_place_of_data():
+    model = MLP(2, [4, 1], seed=0)
+
+    def step():
+        model.zero_grad()
+        (loss := mean_loss(model)).backward()
+        for p in model.parameters():
+            p = p - 0.1 * p.grad  # here
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("no-update")
+def biases_that_are_left_out():
+    model = MLP(2, [4, 1], "tanh", seed=0)
+
+    def step():
+        model.zero_grad()
+        (loss := mean_loss(model)).backward()
+        for w in (w for layer in model.layers for n in layer.neurons for w in n.w):
+            w.data -= 0.1 * w.grad
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("uphill")
+def a_plus_for_a_minus():
+    model = MLP(2, [4, 1], seed=0)
+
+    def step():
+        model.zero_grad()
+        (loss := mean_loss(model)).backward()
+        for p in model.parameters():
+            p.data += 0.05 * p.grad  # here
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("uphill")
+def a_sign_twice_in_momentum():
+    model = MLP(4, [4, 3], "tanh", seed=0)
+    velocity = [0.0] * len(model.parameters())
+
+    def step():
+        model.zero_grad()
+        (loss := mean_loss(model, IRIS, cross_entropy)).backward()
+        for i, p in enumerate(model.parameters()):
+            velocity[i] = 0.9 * velocity[i] - 0.01 * p.grad
+            p.data -= velocity[i]  # here
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("wrong-update")
+def an_equals_for_a_minus_equals():
+    model = MLP(2, [4, 1], "tanh", seed=0)
+
+    def step():
+        model.zero_grad()
+        (loss := mean_loss(model)).backward()
+        for p in model.parameters():
+            p.data = -0.1 * p.grad  # here
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("no-gradient")
+def a_total_of_plain_numbers():
+    model = MLP(2, [4, 1], seed=0)
+
+    def step():
+        model.zero_grad()
+        loss = Value(sum(hinge(model(x), y).data for x, y in zip(*MOONS, strict=True)))  # here
+        loss.backward()
+        for p in model.parameters():
+            p.data -= 0.1 * p.grad
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("rate-too-high")
+def a_summed_loss_at_the_usual_rate():
+    model = MLP(1, [8, 1], seed=0)
+
+    def step():
+        model.zero_grad()
+        loss = sum((model(x) - y) ** 2 for x, y in zip(*SINE, strict=True))
+        loss.backward()
+        for p in model.parameters():
+            p.data -= 0.1 * p.grad  # here
+        return loss
+
+    return diagnose_step(step, model)

@@ -1,0 +1,88 @@
+import inspect
+import os
+import pickle
+import random
+
+import numpy as np
+import pytest
+
+from demos._cnn import CNN
+from demos._transformer import Transformer, word_loss
+from tests.train.diagnosis import broken, healthy
+from tinygrad_edu import MLP, Layer, Value, datasets
+from tinygrad_edu.layers import Dropout, Embedding, Sequential
+from tinygrad_edu.losses import cross_entropy, hinge, logistic
+from tinygrad_edu.optim import Adam
+from tinygrad_edu.train import diagnose, diagnose_step, fit
+from tinygrad_edu.viz import plot_gradients
+
+X, Y = datasets.moons(40)
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"), broken.SCRIPTS, ids=lambda x: getattr(x, "__name__", "")
+)
+def test_the_true_cause_comes_first_with_its_line(script, cause):
+    random.seed(0)
+    report = script()
+    assert not report and report.findings[0].id == cause, report
+    assert "# here" not in inspect.getsource(script) or "# here" in report.findings[0].place
+    assert cause in repr(report) and not hasattr(Value, "data")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HEALTHY_SET_UPS", 30))))
+def test_nothing_is_found_in_a_healthy_set_up(seed):
+    model, X, y, loss, optimizer = healthy.set_up(seed)
+    assert diagnose(model, X, y, loss=loss, optimizer=optimizer)
+    assert diagnose_step(*healthy.a_step(seed))
+
+
+def test_nothing_is_found_in_the_demos_own_models():
+    images, digits = broken.DIGITS[0][:300].reshape(-1, 8, 8) / 16, broken.DIGITS[1][:300]
+    assert diagnose(CNN(filters=4), images, digits, loss=cross_entropy)
+    words = [[0, *(1 + (3 * i + k) % 7 for k in range(2 + i % 2)), 0] for i in range(40)]
+    rows = [word[:-1] for word in words], [word[1:] for word in words]
+    assert diagnose(Transformer(8, 5, width=8, heads=2), *rows, loss=word_loss)
+    speller = Sequential(Embedding(12, 4, 0), Layer(8, 20, "tanh", seed=0), Layer(20, 12, False, 0))
+    assert diagnose(speller, *broken.LETTERS, loss=cross_entropy)
+
+
+@pytest.mark.parametrize("loss", [logistic, lambda out, y: logistic(out, y)])
+def test_everything_is_put_back(loss):
+    model = Sequential(Layer(2, 4, seed=0), Dropout(0.2), Layer(4, 1, False, seed=0))
+    optimizer = Adam(model.parameters(), 0.01)
+    fit(model, X, Y, loss=loss, optimizer=optimizer, epochs=1)
+    velocity = np.zeros(3)
+
+    def step():
+        optimizer.zero_grad()
+        (total := loss(model.train()(X[random.randrange(40)]), 1)).backward()
+        optimizer.step()
+        velocity[:] += 1
+        return total
+
+    def state():
+        numbers = [(p.data, p.grad) for p in model.parameters()]
+        draws = model[1].draws.rng.bit_generator.state
+        return pickle.dumps([numbers, optimizer.state, optimizer.lr, draws]), random.getstate()
+
+    before = state()
+    assert diagnose(model, X, Y, loss=loss, optimizer=optimizer).sweep and state() == before
+    assert diagnose_step(step, model).losses and state() == before
+    assert not model.training and not velocity.any()
+
+
+def test_a_notebook_gets_the_plots_and_the_students_text_stays_text():
+    report = diagnose(MLP(2, [4, 1], seed=0), X, Y, loss=lambda out, y: Value(out.data < y))
+    assert "out.data &lt; y" in report._repr_html_()
+    assert diagnose(MLP(2, [8, 1], seed=0), X, Y, loss=hinge)._repr_html_().count("<img") == 2
+
+
+def test_the_plot_shows_a_layer_that_is_cut_off_and_every_kind_of_weight():
+    model = Sequential(
+        Embedding(12, 2), lambda xs: [x.data for x in xs], Layer(4, 2), broken.ByHand(random.random)
+    )
+    middle = plot_gradients(model, broken.LETTERS[0], [1, -1] * 60, loss=logistic).axes[1]
+    names = [label.get_text() for label in middle.get_xticklabels()]
+    assert names == ["L0", "L2", "L3.W", "L3.b", "L3.v"]
+    assert (middle.texts[0].get_text(), middle.texts[0].get_position()[0]) == ("no gradient", 0)

@@ -1,0 +1,131 @@
+"""The mistakes that a training loop can make."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...graph.names import parameter_names
+from .report import Finding, listed
+from .steps import Step, cosine
+
+MOST_STEPS = 40
+ORDER = "In each step, call zero_grad(), then backward(), and then update the weights."
+UPDATE = "Update each parameter in place: p.data -= lr * p.grad."
+OPTIMIZER = "With an optimizer, make it from this model's parameters, and call its step()."
+BACKWARD = "Call loss.backward(), with its brackets, before the update."
+
+
+def of_the_order(steps: list[Step]) -> list[Finding]:
+    """Faults in the order of zero_grad, backward and the update."""
+    first = steps[0]
+    size = max(float(np.linalg.norm(step.gradient)) for step in steps)
+    events = {event for step in steps for event in step.heard.lines}
+
+    def no_update(title: str, seen: str, cure: str, event: str) -> list[Finding]:
+        evidence = f"The true gradient has the size {size:.3g}, but {seen}."
+        return [Finding("no-update", title, evidence, cure, first.line(event))]
+
+    if not size:
+        return []
+    if "backward" not in events:
+        seen = "nothing was added to any parameter's grad"
+        return no_update("backward() is never called", seen, BACKWARD, "early update")
+    if not any(step.heard.moved for step in steps):
+        seen = "no parameter's data was written to. Note that p = p - ... only renames p"
+        return no_update(
+            "The weights are never updated", seen, f"{UPDATE} {OPTIMIZER}", "grad read"
+        )
+    is_still = all((step.after == step.before).all() for step in steps)
+    if is_still or ("grad read" in events and "grad used" not in events):
+        if "grad set" in events:
+            seen = "each grad was set to 0 between backward() and the update"
+            return no_update("zero_grad() comes after backward()", seen, ORDER, "grad set")
+        if "early update" in events:
+            seen = "each grad was still 0 when the weights were updated"
+            return no_update("The update comes before backward()", seen, ORDER, "early update")
+        seen = "the update left every weight as it was"
+        return no_update("The update is zero", seen, "Set the rate above 0.", "update")
+    return stale(steps)
+
+
+def stale(steps: list[Step]) -> list[Finding]:
+    if steps[1:] and steps[-1].loss is steps[0].loss:
+        evidence = "Each step returns the very same Value, whose graph has the first weights."
+        cure = "Run the model and compute the loss again, inside each step."
+        return [Finding("stale-gradients", "The loss is computed only once", evidence, cure)]
+    for number, step in enumerate(steps):
+        if "stale" in step.heard.lines:
+            evidence = (
+                f"In step {number}, backward() added to gradients that an earlier update had "
+                "used. So each step moves by the sum of all the gradients so far."
+            )
+            title = "The gradients are never reset"
+            return [Finding("stale-gradients", title, evidence, ORDER, step.line("stale"))]
+    return []
+
+
+def of_the_move(steps: list[Step], model: Any, has_failed: bool) -> Iterator[Finding]:
+    """Faults in where the weights go."""
+    if any(step.gradient.any() for step in steps):
+        yield from left_behind(steps, model)
+        yield from wrong_update(steps) or wrong_size_or_sign(steps, has_failed)
+    elif min(step.loss.data for step in steps) > 0:
+        evidence = f"The loss is {steps[0].loss.data:.3g}, and its gradient is 0 everywhere."
+        cure = "Look for a ReLU on the output, or weights that are all 0. diagnose says which."
+        yield Finding("dead-units", "No gradient passes", evidence, cure)
+
+
+def left_behind(steps: list[Step], model: Any) -> Iterator[Finding]:
+    moved, names = set().union(*(step.heard.moved for step in steps)), parameter_names(model)
+    pairs = zip(names.items(), steps[0].gradient, strict=False)
+    if idle := [name for (p, name), grad in pairs if grad and p not in moved]:
+        evidence = f"{len(idle):,} of {len(names):,} have a gradient and stay: {listed(idle, 3)}."
+        cure = "Update all of model.parameters(). If you meant to freeze them, all is well."
+        place = steps[0].line("update")
+        yield Finding("no-update", "Some weights are never updated", evidence, cure, place)
+
+
+def wrong_update(steps: list[Step]) -> list[Finding]:
+    first = steps[0]
+    if not any("grad read" in step.heard.lines for step in steps):
+        title, evidence = "The update ignores the gradient", "No parameter's grad is ever read."
+    elif len(first.after) > 2 and abs(cosine(first.after, first.gradient)) > 0.9999 > abs(
+        first.slope
+    ):
+        title = "The update overwrites the weights"
+        evidence = "The new weights are a multiple of the gradient, and keep nothing of the old."
+    else:
+        return []
+    return [Finding("wrong-update", title, evidence, UPDATE, first.line("update", "early update"))]
+
+
+def wrong_size_or_sign(steps: list[Step], has_failed: bool) -> Iterator[Finding]:
+    first, losses = steps[0], [step.loss.data for step in steps]
+    place = first.line("update", "early update")
+    trend = f"In {len(steps)} step(s) the loss goes from {losses[0]:.3g} to {losses[-1]:.3g}."
+    growth = math.hypot(*steps[-1].after) / max(1.0, math.hypot(*first.before))
+    is_no_accident = has_failed or len(steps) == MOST_STEPS or first.slope > 0.99
+    if is_no_accident and all(step.slope > 0 for step in steps):
+        evidence = (
+            f"Each step goes along the gradient, at first with a cosine of {first.slope:.2f}."
+        )
+        cure = "Subtract the gradient: p.data -= lr * p.grad, with a rate above 0."
+        yield Finding("uphill", "The step goes uphill", f"{evidence} {trend}", cure, place)
+    elif growth > 2 and (has_failed or max(losses) > 20 * losses[0] > 0):
+        evidence = f"{trend} The weights grow {growth:.3g} times, so the steps overshoot."
+        cure = "Divide the rate by 10, take the mean loss and not the sum, or scale the inputs."
+        yield Finding("rate-too-high", "The learning rate is too high", evidence, cure, place)
+    elif all(map(is_timid, steps)):
+        rate = math.hypot(*(first.after - first.before)) / math.hypot(*first.gradient)
+        evidence = f"The weights move by only {rate:.2g} times the gradient. {trend}"
+        yield Finding("rate-too-low", "The learning rate is too low", evidence, "Try 0.01.", place)
+
+
+def is_timid(step: Step) -> bool:
+    move = step.after - step.before
+    is_short = math.hypot(*move) < 2e-5 * math.hypot(*step.gradient)
+    return is_short and abs(move @ step.gradient) < 1e-3 * abs(step.loss.data)

@@ -1,0 +1,199 @@
+"""The sizes of what flows through the model: inputs, activations and gradients."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...engine import Value, topological_order
+from ...graph.network import layers_of, name_of_activation
+from ...graph.neurons import places
+from ...graph.rules import halves, is_dot
+from ...nn import ACTIVATIONS, Neuron
+from ...support.parameters import is_row_of_values, walk
+from ..health import Health, is_flat
+from .case import Case
+from .report import Finding, listed
+
+LARGE_INPUT, TINY_INPUT, HUGE_WEIGHT = 20, 0.01, 1e4
+STANDARDIZE = "Standardize each column: X = (X - X.mean(axis=0)) / X.std(axis=0)."
+USUAL_WEIGHTS = 'Start from the default weights, init="scaled", which suit each layer\'s size.'
+BENDS = [name for name in ACTIVATIONS if name != "linear"]
+
+
+def input_size(case: Case) -> float:
+    """The size of the largest input that a weight multiplies, after any scaling in the model.
+
+    It is NaN if there is none, as when the inputs are indices.
+    """
+    parameters = {p for members in case.groups.values() for p in members}
+    seen: dict[Value, list[float]] = defaultdict(list)
+    for example in case.examples:
+        learnt = set(parameters)
+        for node in example.order:
+            if learnt.isdisjoint(node.inputs):
+                continue
+            learnt.add(node)
+            if node.op == "*" or is_dot(node):
+                left, right = halves(node.inputs)
+                for w, x in [*zip(left, right, strict=True), *zip(right, left, strict=True)]:
+                    if w in parameters and x not in learnt:
+                        seen[w].append(x.data)
+    varying = [xs for xs in seen.values() if min(xs) != max(xs)]
+    return max((math.hypot(*xs) / math.sqrt(len(xs)) for xs in varying), default=math.nan)
+
+
+def unscaled_inputs(case: Case, size: float, large: float = LARGE_INPUT) -> Iterator[Finding]:
+    if size > large or size < TINY_INPUT:
+        X = case.sample.tables[0].reshape(len(case.sample.rows), -1).astype(float)
+        column = int(np.abs(X).mean(axis=0).argmax())
+        evidence = (
+            f"The largest input is about {size:.3g} in size, where weights expect about 1. "
+            f"Column {column} of X goes from {X[:, column].min():.4g} to {X[:, column].max():.4g}."
+        )
+        yield Finding("unscaled-inputs", "The inputs are not scaled", evidence, STANDARDIZE)
+
+
+def blown_up(case: Case) -> Iterator[Finding]:
+    largest = max(abs(p.data) for members in case.groups.values() for p in members)
+    if math.inf > largest > HUGE_WEIGHT * max(1.0, np.abs(case.sample.tables[1]).max()):
+        cure = "Make a fresh model, and train it at a rate that is ten times lower."
+        evidence = (
+            f"The largest weight is {largest:.3g}. Steps that overshoot make weights grow so."
+        )
+        yield Finding("rate-too-high", "Training has blown the weights up", evidence, cure)
+
+
+def symmetric(case: Case, layers: list[Health]) -> Iterator[Finding]:
+    alike = [path for path, item, _ in walk(case.model) if repeats_a_part(item)]
+    gradient_of = {
+        p: grad for x in layers for p, grad in zip(case.groups[x.name], x.gradients, strict=True)
+    }
+    last = [layer.name for layer in layers if layer.dead.size][-1:]
+    for name, rows in rows_of(case).items():
+        weights = {tuple(p.data for p in row) for row in rows}
+        if len(rows) < 2 or len(weights) > 1:
+            continue
+        grads = np.array([[gradient_of.get(p, 0.0) for p in row] for row in rows])
+        # Equal weights do no harm in a last layer, or as the zeros that a branch often starts with,
+        # provided that their gradients differ.
+        is_harmless = name in last or not any(weights.pop())
+        if np.allclose(grads, grads[0], rtol=1e-9, atol=0) or not is_harmless:
+            alike.append(name)
+    if alike:
+        evidence = (
+            f"In {listed(alike)}, every neuron has the same weights. They compute the same thing, "
+            "so the layer acts as a single neuron."
+        )
+        cure = "Give each neuron random weights of its own, and make each with its own call."
+        yield Finding("symmetric-weights", "The neurons start alike", evidence, cure)
+
+
+def repeats_a_part(item: Any) -> bool:
+    """As [Neuron(2)] * 8 does."""
+    is_a_list = isinstance(item, list) and len(item) > 1
+    return is_a_list and isinstance(item[0], (Neuron, list)) and all(x is item[0] for x in item)
+
+
+def rows_of(case: Case) -> dict[str, list[list[Value]]]:
+    """The weights of each layer's neurons, and the rows of each hand-made matrix."""
+    found: dict[str, list[list[Value]]] = defaultdict(list)
+    for neuron, _, layer, _ in places(case.model):
+        # With one input, it is the biases that set the neurons apart.
+        found[layer].append(neuron.w if neuron.w[1:] else [*neuron.w, neuron.b])
+    for path, item, _ in walk(case.model, enter=lambda x: not isinstance(x, Neuron)):
+        rows = item.tolist() if isinstance(item, np.ndarray) and item.dtype == object else item
+        is_a_table = path in case.groups and type(rows) is list and not path.endswith("rows")
+        if is_a_table and all(map(is_row_of_values, rows)):
+            found[path] = rows
+    return found
+
+
+def no_activation(case: Case) -> Iterator[Finding]:
+    layers = layers_of(case.model)
+    names = {name_of_activation(neuron) for layer in layers[:-1] for neuron in layer}
+    is_a_bottleneck = layers and len(layers[-1]) >= len(layers[0][0].w) > min(map(len, layers))
+    if names == {"linear"} and not is_a_bottleneck:
+        evidence = f"All {len(layers) - 1} hidden layer(s) are linear, so together they are one."
+        cure = 'Give the hidden layers an activation, such as nonlin="relu" or "tanh".'
+        yield Finding("no-activation", "The network is only linear", evidence, cure)
+
+
+def dead_units(case: Case, layers: list[Health]) -> Iterator[Finding]:
+    measured = [layer for layer in layers if layer.dead.size] or hand_made(case)
+    for layer in measured:
+        dead, count = int(layer.dead.sum()), len(layer.dead)
+        is_relu = layer.outputs.size and np.mean(layer.outputs == 0) >= layer.flat - 1e-9
+        if dead == count or (dead >= 0.8 * count and dead > 6):
+            title = "Most units are dead" if is_relu else "The units are saturated"
+            evidence = f"In {layer.name}, {dead} of {count} units are flat for every row"
+        elif not is_relu and layer.flat > 0.5:
+            title = "The units are saturated"
+            evidence = f"In {layer.name}, {layer.flat:.0%} of the outputs are on a flat part"
+        else:
+            continue
+        cure = f"{USUAL_WEIGHTS} If training did this, lower the rate."
+        cure += ' "leaky_relu" never dies.' if is_relu else ""
+        yield Finding("dead-units", title, f"{evidence}, where no gradient passes.", cure)
+        return
+
+
+def hand_made(case: Case) -> list[Health]:
+    """For a model with no Neurons: its activations, matched across the examples by their order."""
+    roots = [[v for v in x.output.flat if isinstance(v, Value)] for x in case.examples]
+    graphs = [topological_order(Value(0.0, outputs)) for outputs in roots]
+    found = []
+    for op in BENDS:
+        rows = [[node for node in graph if node.op == op] for graph in graphs]
+        if len(rows) > 3 and rows[0] and len(set(map(len, rows))) == 1:
+            sums = np.array([[node.inputs[0].data for node in row] for row in rows])
+            outputs = np.array([node.data for row in rows for node in row])
+            flat = is_flat(ACTIVATIONS[op], sums)
+            dead = np.asarray(flat.all(axis=0))
+            found.append(Health(f"the model's {op}s", np.zeros(1), outputs, flat.mean(), dead))
+    return found
+
+
+def gradient_sizes(case: Case, layers: list[Health]) -> Iterator[Finding]:
+    chain = [x for x in layers if x.dead.size] or [x for x in layers if len(x.gradients) > 3]
+    if len(chain) < 2:
+        return
+    first, last = chain[0], chain[-1]
+    evidence = (
+        f"The gradients are about {first.gradient_size:.2g} in {first.name}, "
+        f"and {last.gradient_size:.2g} in {last.name}."
+    )
+    # With tiny weights the signal dies on its way forward too, and every gradient is small.
+    is_faint = (
+        len(chain) > 2 and first.gradient_size > 0 and 0 < case.outputs.std(axis=0).max() < 1e-3
+    )
+    if is_faint:
+        evidence += (
+            f" The outputs differ by only {case.outputs.std(axis=0).max():.1g} between rows."
+        )
+    if is_faint or 0 < first.gradient_size < 1e-3 * max(x.gradient_size for x in chain):
+        cure = f'Use fewer layers, or "relu" or "tanh" in the place of "sigmoid". {USUAL_WEIGHTS}'
+        yield Finding(
+            "vanishing-gradients", "The gradients vanish on their way back", evidence, cure
+        )
+    elif first.gradient_size > 300 and len(chain) > 2:
+        yield Finding("exploding-gradients", "The gradients explode", evidence, USUAL_WEIGHTS)
+
+
+def first_loss(case: Case, loss: float, guess: float) -> Iterator[Finding]:
+    """It counts as far if outputs of size 5, drawn at random, would do better."""
+    targets = case.targets
+    wild = np.random.default_rng(0).normal(0, 5, (len(targets), case.outputs.shape[1]))
+    size = float(np.sqrt(np.mean(case.outputs**2)))
+    if size > 5 and loss > 2 * guess and loss > case.mean_loss_at(wild, targets):
+        evidence = (
+            f"It is {loss:.3g}, where guessing gives {guess:.3g}. The outputs are about {size:.3g} "
+            "in size, so the model is sure of itself, and wrong."
+        )
+        yield Finding(
+            "first-loss", "The loss is far above that of guessing", evidence, USUAL_WEIGHTS
+        )

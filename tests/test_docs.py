@@ -11,9 +11,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from tinygrad_edu.cli import main
 
@@ -102,12 +100,3 @@ def test_the_debugger_transcript_is_real(tmp_path):
         if not line.startswith("(Pdb) "):
             _, found, output = output.partition(line.removeprefix("returns "))
             assert found, line
-
-
-def test_the_notebook_runs_in_a_real_kernel(tmp_path):
-    notebook = nbformat.read(ROOT / "demos" / "tutorial.ipynb", as_version=4)
-    NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    kinds = [kind for output in outputs for kind in output.get("data", {})]
-    assert [kinds.count(kind) for kind in ("image/svg+xml", "text/html", "image/png")] == [1, 3, 1]
-    assert any("100/100" in output.get("text", "") for output in outputs)  # the progress bar

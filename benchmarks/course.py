@@ -180,13 +180,14 @@ def callbacks():
         ("a marked class", marked, cross_entropy),
     ]:
         job = partial(with_fit, kind(64, [32, 10]), loss, X, y, 32, 5000)
-        plain, watched = race(
-            {0: job, 1: partial(job, callback=lambda *_: None)}, 3, False
-        ).values()
-        rows.append(
-            [name, *(duration(t / 5000) for t in (plain, watched)), f"{watched / plain:.2f}×"]
-        )
-    table("A step of 64-32-10, 50 to an epoch", ["Code", "Plain", "With a callback", "Cost"], rows)
+        options = {}, {"schedule": lambda _: 0.01}, {"callback": lambda *_: None}
+        times = race({i: partial(job, **x) for i, x in enumerate(options)}, 3, False)
+        rows.append([name, *(duration(time / 5000) for time in times.values())])
+    table(
+        "A step of 64-32-10, 50 to an epoch",
+        ["Code", "Plain", "With a schedule", "With a callback"],
+        rows,
+    )
 
 
 def on_lean(words):

@@ -17,7 +17,7 @@ from tinygrad_edu.checkpoint import load, save
 from tinygrad_edu.functional import grad
 from tinygrad_edu.losses import cross_entropy, logistic
 from tinygrad_edu.optim import Adam
-from tinygrad_edu.train import fit, predict
+from tinygrad_edu.train import diagnose, fit, predict
 from tinygrad_edu.viz import (
     draw,
     explain,
@@ -48,6 +48,17 @@ def small_network_loss(examples):
     return partial(step_through, sum(model([k, 1, -1]) ** 2 for k in range(examples)), model=model)
 
 
+def classes(inputs):
+    X = np.random.default_rng(0).random((1800, inputs))
+    return X, X[:, :10].argmax(axis=1)
+
+
+def matrices(inputs):
+    model, (X, y) = MLP(inputs, [32, 10], seed=0), classes(inputs)
+    loss = sum(map(cross_entropy, map(model, X[:8]), y))
+    return partial(step_through, loss, model=model, detail="layers")
+
+
 def round_trip(model, path):
     save(model, path)
     load(path)
@@ -69,6 +80,12 @@ def jobs_in(folder):
             100,
             lambda n: partial(fit, net(), *moons(n), epochs=1, engine="scalar", **quiet),
         ),
+        "`diagnose`, n-100-10, 1,800 rows": (
+            "inputs",
+            64,
+            lambda n: partial(diagnose, MLP(n, [100, 10], seed=0), *classes(n), loss=cross_entropy),
+        ),
+        "`step_through`, n-32-10 as matrices": ("inputs", 64, matrices),
         "`Adam.step`": ("parameters", 1000, lambda n: Adam([Value(1) for _ in range(n)]).step),
         "`grad(grad(f))`": (
             "terms",

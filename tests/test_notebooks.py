@@ -40,7 +40,7 @@ def test_each_exercise_is_open_until_it_has_its_answer(name, tmp_path):
     assert [printed(cell.outputs) for cell in answered] == ["Right!\n"] * 3
     assert all(re.match("Your turn|Not yet", printed(cell.outputs)) for cell in exercises)
     if name == "debugging":
-        causes = "unscaled-inputs no-gradient vanishing-gradients rate-too-low stale-gradients"
+        causes = "unscaled-inputs no-gradient vanishing-gradients rate-too-low uphill"
         assert re.findall(r"1\. .*\[(.*)\]", text)[:5] == causes.split()
     if name == "language_model":
         counted, bigram, *larger = map(float, re.findall(r"held-out loss ([\d.]+)", text))

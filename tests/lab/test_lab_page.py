@@ -123,7 +123,7 @@ def test_train_change_step_copy_and_reload(open_lab, form, request, losses_of):
     stepper = page.frame_locator("#point-steps")
     expect(stepper.locator("#title")).to_have_text("Start at the output")
     stepper.locator("#next").click()
-    expect(stepper.locator("#code")).to_contain_text("def softplus")
+    expect(stepper.locator("#code")).to_contain_text("def logistic")  # the loss is one block
     page.keyboard.press("Escape")
     expect(page.locator("#stepper")).to_be_hidden()
 

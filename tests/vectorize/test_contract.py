@@ -19,7 +19,7 @@ from tinygrad_edu.layers import Sequential
 from tinygrad_edu.losses import hinge
 from tinygrad_edu.optim import SGD, Adam
 from tinygrad_edu.support import slow_warning
-from tinygrad_edu.train import SlowWarning, fit, predict, pure, trainer
+from tinygrad_edu.train import SlowWarning, evaluator, fit, predict, pure, trainer
 
 
 def mlp(nonlin="tanh", kind=MLP):
@@ -274,6 +274,13 @@ def test_a_sentinel_that_only_a_real_float_shows_is_caught():
 def test_where_takes_an_equality(condition):
     loss = pure(lambda out, y: where(condition(out, y), out, -2 * out).softplus())
     assert assert_same(mlp, X, Y, loss=loss).reason == ""
+
+
+def test_a_large_graph_is_still_compared_with_the_scalar_engine(monkeypatch):
+    monkeypatch.setattr(evaluator, "LARGE_GRAPH", 0)
+    loss = pure(lambda out, y: out * 0 if type(y) is float else (out - y) ** 2)
+    assert "other numbers" in fit(mlp(), X, np.array(Y, float), loss=loss, epochs=1).reason
+    assert fit(mlp(), X, Y, loss=pure(lambda out, y: (out - y) ** 2)).engine == "vectorized"
 
 
 def test_a_history_can_be_pickled():

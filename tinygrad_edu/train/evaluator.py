@@ -18,12 +18,13 @@ from ..support.tables import Array, ignoring_flags
 from ..vectorize.not_vectorizable import NotVectorizable
 from ..vectorize.plan import BatchRun, Plan
 from ..vectorize.plan_cache import PlanCache
-from .tasks import Task
+from .tasks import Gradient, Outputs, Task
 from .weights import Snapshot, Weights
 
 T = TypeVar("T")
 ENGINES = "auto", "scalar", "vectorized"
 MOST_CACHES = 2  # so that going back and forth between train() and eval() costs no trace
+LARGE_GRAPH = 500_000  # edges, from which each row on the scalar engine takes a noticeable time
 OTHER_NUMBERS = "it gives other numbers on arrays than on floats"
 TROUBLE = (
     "its batches overflow or leave an op's domain on arrays; scale the inputs, or lower the rate"
@@ -161,19 +162,24 @@ class Evaluator:
     def compare(self, task: Task, plan: Plan, block: Block) -> None:
         """A last guard, for marked code that treats stand-ins otherwise than it treats floats."""
         count = len(block.rows)
-        chosen = set(np.random.default_rng(0).integers(count, size=2).tolist())
+        chosen = np.random.default_rng(0).integers(count, size=2).tolist()
+        # What stands for "missing", such as -999, tends to be the most extreme number.
+        flat = [table.reshape(count, -1) for table in block.tables]
+        extremes = [int(np.maximum(-1.0 * x.min(axis=1), x.max(axis=1)).argmax()) for x in flat]
         if any(key[0] == task.name for key in self.caches[0].plans):
-            chosen = {chosen.pop()}  # the same code has passed already, on another shape
-        else:  # what stands for "missing", such as -999, tends to be the most extreme number
-            for table in block.tables:
-                flat = table.reshape(count, -1)
-                chosen.add(int(np.maximum(-1.0 * flat.min(axis=1), flat.max(axis=1)).argmax()))
-        sample = block.part(sorted(chosen))
+            chosen = chosen[:1]  # the same code has passed already, on another shape
+        elif plan.edges > LARGE_GRAPH:
+            chosen = extremes[:1]
+        else:
+            chosen += extremes
+        sample = block.part(sorted(set(chosen)))
         try:
             with rewound(plan.trace.draws):
                 found = self.on_arrays(task, plan, sample)
         except FloatingPointError:
             return  # these rows would be redone on the scalar engine anyway
+        if plan.edges > LARGE_GRAPH and isinstance(task, Gradient):  # then only the loss
+            task, found = Outputs(task.name, task.function, task.drops), found[-1:]
         with rewound(plan.trace.draws):
             expected = self.on_scalars(task, sample)
         scale = np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)

@@ -144,11 +144,12 @@ class Tracer:
                 continue
             if self.made is not None and value not in self.made:
                 numbers[value] = self.number_other(value)
-            elif missing := [*filterfalse(numbers.__contains__, value.inputs)]:
+                continue
+            inputs: Any = tuple(map(numbers.get, value.inputs))
+            if None in inputs:
                 stack.append(value)
-                stack += missing[::-1]
+                stack += [*filterfalse(numbers.__contains__, value.inputs)][::-1]
             else:
-                inputs = tuple(map(numbers.__getitem__, value.inputs))
                 numbers[value] = self.number_node(value, inputs)
         return numbers[root]
 
@@ -164,7 +165,8 @@ class Tracer:
         if has_closure(value):
             raise Stop("it uses an op added by closure; @primitive ops can take arrays")
         nodes = self.result.nodes
-        if all(type(nodes.get(number)) is float for number in inputs):
+        is_constant = not inputs or type(nodes.get(inputs[0])) is float  # most fail at once
+        if is_constant and all(type(nodes.get(number)) is float for number in inputs):
             return self.number(value.data)
         formula = self.formula(value)
         if formula is WHERE and type(holds := nodes.get(inputs[0])) is float:

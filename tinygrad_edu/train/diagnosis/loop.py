@@ -117,6 +117,8 @@ def judge(steps: list[Step], model: Any, failure: Finding | None) -> list[Findin
     findings = list(cuts.unreached(groups_of(model), in_graph, first.heard))
     findings += cuts.unlisted(model, in_graph)
     if first.loss.inputs:
-        findings += of_the_order(steps) or of_the_move(steps, model, failure is not None)
+        in_order, in_move = of_the_order(steps), [*of_the_move(steps, model, failure is not None)]
+        # The wrong order spoils the move, but never turns every step around.
+        findings += [x for x in in_move if x.id == "uphill"] + in_order if in_order else in_move
         findings += labels.softmax_twice([order], first.heard)
     return findings

@@ -86,7 +86,7 @@ def sweep(runs: Runs, losses: dict[float, float]) -> Iterator[Finding]:
         yield from bottomless(runs)
         return
     rate = own or 1e-7
-    while losses.get(rate, 0.0) < 1.5 * max(first, runs.guess) and rate < 1 and len(losses) < 12:
+    while losses.get(rate, 0.0) < 1.5 * max(first, runs.guess) and rate < 10 and len(losses) < 12:
         rate = float(f"{rate * 10:g}")
         losses[rate] = runs.at_rate(rate)
     rate = own

@@ -103,8 +103,12 @@ def fit(
         try:
             if stopping and not held_out and epoch == 0:
                 stopping.measure()
-            run = whole_epoch if epoch else first_epoch
-            run(trainer, order, size, held_out, history, None if steps is None else rates)
+            step_rates = None if steps is None else rates
+            run = partial(whole_epoch, trainer, order, size, held_out, history, step_rates)
+            if epoch == 0:
+                first_epoch(run, trainer, history)
+            else:
+                run()
             if stopping:
                 stopping.measure()
         except (DivergenceError, OverflowError) as error:
@@ -167,18 +171,11 @@ def whole_epoch(
         history.val_loss.append(trainer.mean(trainer.losses, held_out))
 
 
-def first_epoch(
-    trainer: Trainer,
-    order: Array,
-    size: int,
-    held_out: Examples | None,
-    history: History,
-    rates: Schedule | None,
-) -> None:
+def first_epoch(run: Callable[[], None], trainer: Trainer, history: History) -> None:
     """Some faults show only once every row has been run. Then the epoch is taken back."""
     start = trainer.snapshot()
     try:
-        whole_epoch(trainer, order, size, held_out, history, rates)
+        run()
     except OutOfRange:
         trainer.restore(start)
         trainer.evaluate(trainer.losses, trainer.data)  # to name the first such row

@@ -135,3 +135,8 @@ def test_a_sequential_indexes_slices_and_iterates():
     model = Sequential(*parts)
     assert list(model) == parts and len(model) == 3 and model[-1] is parts[2]
     assert model[:1](1) == parts[0].rows[1] and model[1:].parameters() == parts[2].parameters()
+
+
+def test_a_slice_keeps_the_mode():
+    model = Sequential(Layer(2, 2), Dropout(0.5))
+    assert model[1:].training and not model.eval()[1:].training

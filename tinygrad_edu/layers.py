@@ -42,7 +42,11 @@ class Sequential(Module):
 
     def __getitem__(self, index: int | slice) -> Any:
         """One layer. A slice gives a Sequential that shares its layers with this one."""
-        return Sequential(*self.layers[index]) if isinstance(index, slice) else self.layers[index]
+        if not isinstance(index, slice):
+            return self.layers[index]
+        part = Sequential(*self.layers[index])
+        part.training = self._training
+        return part
 
     def __repr__(self) -> str:
         return f"Sequential({', '.join(map(repr, self.layers))})"

@@ -13,6 +13,7 @@ from ..graph.names import parameter_names
 from ..ops import as_values
 from ..support.blocks import snapshot, values_in
 from ..support.numbers import is_many, one_example
+from ..support.progress_bar import progress_bar
 from .checker import Report, check_leaves
 
 
@@ -103,14 +104,12 @@ def gradcheck_model(
 ) -> Report:
     """Check the gradient of the mean loss on (X, y) with respect to every parameter.
 
-    `progress` shows a bar. By default it does so once the check has taken a few seconds.
+    `progress` shows a bar. By default it does so in terminals and notebooks, after two seconds.
 
     >>> X, y = moons(20)
     >>> gradcheck_model(MLP(2, [2, 1], "tanh", seed=0), X, y, logistic).status
     'ok'
     """
-    from tqdm import tqdm
-
     from ..support.examples import examples_for
     from ..train.step import loss_of
 
@@ -123,6 +122,5 @@ def gradcheck_model(
     if is_foreign(first := next(iter(model.parameters()), None)):
         raise only_ours(first, "gradcheck")
     names = parameter_names(model)
-    delay = 0 if progress else 2
-    with tqdm(total=len(names), unit=" weights", disable=progress is False, delay=delay) as bar:
-        return check_leaves(mean_loss, names, bar.update)[0]
+    with progress_bar(len(names), " weights", progress, delay=2) as bar:
+        return check_leaves(mean_loss, names, lambda: bar is None or bar.update())[0]

@@ -151,3 +151,11 @@ HELPERS: dict[str, Any] = {
     "exp_or_inf": exp_or_inf,
     "sign": sign_of,
 }
+
+
+def factors_of(node: Value) -> list[tuple[Value, Value]]:
+    """The pairs that a product or a dot multiplies, each in both orders. Other ops have none."""
+    if node.op != "*" and not is_dot(node):
+        return []
+    left, right = halves(node.inputs)
+    return [*zip(left, right, strict=True), *zip(right, left, strict=True)]

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -18,6 +16,7 @@ from ..support.columns import Names, remember_names
 from ..support.examples import Examples, columns_for, examples_for
 from ..support.interrupts import isolated, with_cleanup
 from ..support.modes import set_training
+from ..support.progress_bar import progress_bar
 from ..support.rng import rewound
 from ..support.tables import Array
 from .history import History
@@ -233,14 +232,3 @@ def checked_validation(validation: Any, data: Examples, columns: list[Names]) ->
         raise ValueError("validation: expected a pair (X, y)")
     tables = {"validation X": validation[0], "validation y": validation[1]}
     return Examples(tables, columns, flattens=data.blocks[0].tables[1].ndim == 1)
-
-
-def progress_bar(length: int, unit: str, wanted: bool | None) -> AbstractContextManager[Any]:
-    if wanted is None:
-        shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
-        wanted = hasattr(shell, "kernel") or (sys.stderr is not None and sys.stderr.isatty())
-    if not wanted:
-        return nullcontext()
-    from tqdm import tqdm  # the text bar works in notebooks too, and needs no widgets
-
-    return tqdm(total=length, unit=unit)

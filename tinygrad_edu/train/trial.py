@@ -52,11 +52,11 @@ def as_a_trial(job: Callable[[], T], model: Any, *others: Any) -> T:
     return with_cleanup(run, undo)
 
 
-def with_state_put_back(job: Callable[[], T], *code: Any) -> T:
-    """Run the job. Then undo what it overwrote in the optimizers, lists, dicts and arrays that the
-    code can reach, such as a momentum of the user's own. A list that grew is a log, and is left.
+def as_a_trial_of_a_loop(job: Callable[[], T], model: Any, step: Any) -> T:
+    """It also undoes what the job overwrote in the optimizers, lists, dicts and arrays that the
+    step can reach, such as a momentum of the user's own. A list that grew is a log, and is left.
     """
-    reach = Reach(*code)
+    reach = Reach(step, model)
     holders = [thing for _, thing in reach.holders]
     tables = [x for x in holders if isinstance(x, dict)]
     tables += [vars(x) for x in holders if isinstance(x, Optimizer) or has_parameters(x)]
@@ -78,4 +78,4 @@ def with_state_put_back(job: Callable[[], T], *code: Any) -> T:
         for generator, state in generators:
             generator.setstate(state)
 
-    return with_cleanup(job, undo)
+    return with_cleanup(lambda: as_a_trial(job, model, step), undo)

@@ -593,3 +593,202 @@ def a_summed_loss_at_the_usual_rate():
         return loss
 
     return diagnose_step(step, model)
+
+
+@cause("no-gradient")
+def a_loss_that_is_overwritten_in_the_loop():
+    model = MLP(2, [4, 1], "tanh", seed=0)
+
+    def step():
+        for x, y in zip(*XOR, strict=True):
+            total = logistic(model(x), y)  # here
+        return descend(model, total / len(XOR[1]))
+
+    return diagnose_step(step, model)
+
+
+@cause("wrong-gradient")
+def backward_on_the_last_term():
+    model = MLP(2, [4, 1], "tanh", seed=0)
+
+    def step():
+        terms = [logistic(model(x), y) for x, y in zip(*XOR, strict=True)]
+        model.zero_grad()
+        terms[-1].backward()  # here
+        SGD(model.parameters(), 0.1).step()
+        return sum(terms)
+
+    return diagnose_step(step, model)
+
+
+@cause("no-update")
+def a_model_that_is_made_in_the_step():
+    def step():
+        model = MLP(2, [4, 1])  # here
+        return descend(model, mean_loss(model))
+
+    return diagnose_step(step, MLP(2, [4, 1]))
+
+
+@cause("uphill")
+def an_error_with_no_square_on_loose_weights():
+    w, b = Value(0.5), Value(0.0)
+
+    def step():
+        w.grad = b.grad = 0.0
+        loss = sum(w * x + b - y for x, y in [(1, 3), (2, 5), (3, 7)])  # here
+        loss.backward()
+        SGD([w, b], 0.1).step()
+        return loss
+
+    return diagnose_step(step, [w, b])
+
+
+def descend(model, loss):
+    model.zero_grad()
+    loss.backward()
+    SGD(model.parameters(), 0.1).step()
+    return loss
+
+
+def with_update(new_weight):
+    model = MLP(2, [8, 1], "tanh", seed=0)
+
+    def step():
+        model.zero_grad()
+        (loss := mean_loss(model)).backward()
+        for p in model.parameters():
+            p.data = new_weight(p.data, p.grad)
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("wrong-update")
+def a_product_for_a_difference():
+    return with_update(lambda w, g: w * 0.1 * g)
+
+
+@cause("wrong-update")
+def only_the_size_of_the_gradient():
+    return with_update(lambda w, g: w - 0.1 * abs(g))
+
+
+@cause("wrong-update")
+def a_rate_that_is_added():
+    return with_update(lambda w, g: w - (0.1 + g))
+
+
+@cause("wrong-update")
+def a_rate_outside_the_brackets():
+    return with_update(lambda w, g: 0.1 * (w - g))
+
+
+# Losses that ask for the wrong thing
+
+
+@cause("uphill")
+def a_plus_in_the_logistic_loss():
+    def loss(out, y):  # here
+        return (y * out).softplus()
+
+    return diagnose(MLP(2, [8, 1], seed=0), *MOONS, loss=loss)
+
+
+@cause("uphill")
+def the_two_terms_swapped():
+    model = MLP(2, [8, 1], out_nonlin="sigmoid", seed=0)
+    X, y = MOONS[0], zero_one(MOONS[1])
+    return diagnose(model, X, y, loss=lambda p, y: binary_cross_entropy(p, 1 - y))
+
+
+@cause("uphill")
+def a_likelihood_after_it_was_trained_on():
+    model, loss = MLP(4, [6, 3], seed=0), pure(lambda logits, y: -cross_entropy(logits, y))
+    fit(model, *IRIS, loss=loss, epochs=30)
+    return diagnose(model, *IRIS, loss=loss)
+
+
+@cause("uphill")
+def a_logit_with_no_softmax():
+    X, y = LETTERS[0][:, 0], LETTERS[1]
+    return diagnose(Embedding(12, 12, seed=0), X, y, loss=lambda logits, y: -logits[y])
+
+
+@cause("bad-labels")
+def every_output_against_the_class_index():
+    def loss(outputs, y):  # here
+        return sum(abs(out - y) for out in outputs)
+
+    return diagnose(MLP(4, [6, 3], seed=0), *IRIS, loss=loss)
+
+
+@cause("bad-labels")
+def labels_1_and_2_in_a_hinge():
+    X, y = MOONS[0], zero_one(MOONS[1]) + 1
+    return diagnose(MLP(2, [8, 1], seed=0), X, y, loss=lambda out, y: (1 - y * out).relu())
+
+
+# Structure and settings
+
+
+@cause("no-activation")
+def lists_of_weights_with_no_bend():
+    return diagnose(ByHand(random.random, lambda z: z), *MOONS, loss=hinge)
+
+
+@cause("no-update")
+def a_layer_that_is_made_in_the_call():
+    class Net(Module):
+        def __init__(self):
+            self.read = Neuron(8, False)
+
+        def __call__(self, x):
+            return self.read(Layer(2, 8, "tanh")(x))  # here
+
+    return diagnose(Net(), *XOR, loss=hinge)
+
+
+@cause("no-gradient")
+def a_softmax_of_one_output():
+    def probability(z):
+        return softmax([z])[0]  # here
+
+    model = Sequential(MLP(2, [8, 1], seed=0), probability)
+    return diagnose(model, MOONS[0], zero_one(MOONS[1]), loss=squared_error)
+
+
+@cause("weight-decay")
+def a_penalty_with_no_small_factor():
+    model = MLP(2, [4, 1], "tanh", seed=0)
+
+    def loss(out, y):  # here
+        return logistic(out, y) + sum(p**2 for p in model.parameters())
+
+    return diagnose(model, *MOONS, loss=loss)
+
+
+@cause("weight-decay")
+def weights_that_decay_has_flattened():
+    model = MLP(4, [8, 3], seed=0)
+    optimizer = SGD(model.parameters(), 0.1, weight_decay=3)
+    fit(model, *IRIS, loss=cross_entropy, optimizer=optimizer)
+    return diagnose(model, *IRIS, loss=cross_entropy, optimizer=optimizer)
+
+
+@cause("dropout-too-high")
+def the_share_to_keep():
+    model = Sequential(Layer(2, 8, seed=0), Dropout(0.9), Layer(8, 1, False, seed=0))
+    return diagnose(model, *XOR, loss=hinge)
+
+
+@cause("momentum-too-high")
+def a_momentum_that_never_fades():
+    model = MLP(2, [8, 1], "tanh", seed=0)
+    return diagnose(model, *MOONS, loss=logistic, optimizer=SGD(model.parameters(), 0.001, 0.9999))
+
+
+@cause("rate-too-low")
+def a_tiny_rate_on_raw_pixels():
+    model = MLP(64, [32, 10], seed=0)
+    return diagnose(model, *DIGITS, loss=cross_entropy, optimizer=SGD(model.parameters(), 1e-8))

@@ -2,6 +2,7 @@ import inspect
 import os
 import pickle
 import random
+from itertools import count
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from demos._cnn import CNN
 from demos._transformer import Transformer, word_loss
 from tests.train.diagnosis import broken, healthy
 from tinygrad_edu import MLP, Layer, Value, datasets
+from tinygrad_edu.arrays import grads
 from tinygrad_edu.layers import Dropout, Embedding, Sequential
-from tinygrad_edu.losses import cross_entropy, hinge, logistic
+from tinygrad_edu.losses import cross_entropy, hinge, logistic, squared_error
 from tinygrad_edu.optim import Adam
 from tinygrad_edu.train import diagnose, diagnose_step, fit
 from tinygrad_edu.viz import plot_gradients
@@ -45,6 +47,44 @@ def test_nothing_is_found_in_the_demos_own_models():
     assert diagnose(Transformer(8, 5, width=8, heads=2), *rows, loss=word_loss)
     speller = Sequential(Embedding(12, 4, 0), Layer(8, 20, "tanh", seed=0), Layer(20, 12, False, 0))
     assert diagnose(speller, *broken.LETTERS, loss=cross_entropy)
+
+
+UNUSUAL = {
+    "raw pixels": (MLP(64, [32, 10], seed=0), *broken.DIGITS, cross_entropy),
+    "linear autoencoder": (MLP(4, [2, 4], False, seed=0), *[broken.IRIS[0]] * 2, squared_error),
+    "perceptron": (MLP(2, [8, 1], seed=0), X, Y, lambda out, y: (-y * out).relu()),
+    "Poisson": (MLP(2, [8, 1], "tanh", seed=0), X, 5 * Y + 6, lambda out, y: out.exp() - y * out),
+    "an offset": (MLP(2, [8, 1], seed=0), X, Y, lambda out, y: logistic(out, y) - 50),
+    "a tolerance": (MLP(2, [8, 1], seed=0), X, X[:, 0], lambda out, y: (abs(out - y) - 0.1).relu()),
+    "mean of embeddings": (
+        Sequential(Embedding(13, 4, 0), lambda e: np.add(e[:4], e[4:]) / 2, Layer(4, 12, False)),
+        *broken.LETTERS,
+        cross_entropy,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNUSUAL)
+def test_nothing_is_found_in_an_unusual_set_up(name):
+    model, X, y, loss = UNUSUAL[name]
+    assert diagnose(model, X, y, loss=loss)
+
+
+@pytest.mark.parametrize("every", [1, 4])
+@pytest.mark.parametrize("change", [np.sign, lambda g: np.clip(g, -0.1, 0.1), lambda g: g])
+def test_nothing_is_found_in_an_unusual_loop(change, every):
+    model, calls, velocity = MLP(2, [4, 1], "tanh", seed=0), count(1), 0.0
+
+    def step():
+        nonlocal velocity
+        (loss := broken.mean_loss(model)).backward()
+        if next(calls) % every == 0:
+            velocity = 0.9 * velocity + change(grads(model.parameters()))
+            for p, v in zip(model.parameters(), velocity, strict=True):
+                p.data, p.grad = 0.999 * p.data - 0.01 * v, 0.0
+        return loss
+
+    assert diagnose_step(step, model)
 
 
 @pytest.mark.parametrize("loss", [logistic, lambda out, y: logistic(out, y)])

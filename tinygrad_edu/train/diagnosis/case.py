@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...engine import Value
+from ...engine import Value, topological_order
 from ...support.examples import Block, Examples
 from ...support.numbers import data_of
 from ...support.tables import Array
 from ..guessing import loss_of_guessing
 from ..health import groups_of
-from .listening import Listener
+from .listening import Listener, definition_of
 
 SAMPLE = 256
 MOST_PROBED = 64  # rows whose targets are tried against made-up outputs
@@ -32,6 +32,11 @@ class Example(NamedTuple):
     loss: Value
     order: list[Value]  # the loss's graph
 
+    @property
+    def output_graph(self) -> list[Value]:
+        outputs = [v for v in self.output.flat if isinstance(v, Value)]
+        return topological_order(Value(0.0, outputs))[:-1]
+
 
 class Case:
     def __init__(self, model: Any, loss: Callable[[Any, Any], Any], data: Examples) -> None:
@@ -41,6 +46,8 @@ class Case:
             np.random.default_rng(0).permutation(len(block.rows))[:SAMPLE]
         )
         self.groups = groups_of(model)
+        self.parameters = [p for members in self.groups.values() for p in members]
+        self.place = str(definition_of(loss))  # the loss's line, if it is the student's
         self.listener = Listener()  # it hears the first of the examples
         self.examples: list[Example] = []
         self.gives_arrays = False  # whether the model returns a NumPy array, and not a list
@@ -56,12 +63,15 @@ class Case:
         return self.sample.tables[1][:MOST_PROBED].tolist()  # type: ignore[no-any-return]
 
     def loss_at(self, outputs: Any, target: Any) -> float:
+        return float(data_of(self.loss_on(outputs, target)))
+
+    def loss_on(self, outputs: Any, target: Any) -> Any:
         """The loss if the model gave these numbers. It is NaN outside the loss's domain."""
         shape = self.examples[0].output.shape
         numbers = np.broadcast_to(np.ravel(outputs), math.prod(shape)).tolist()
         made = np.array([*map(Value, numbers)], object).reshape(shape)
         try:
-            return float(data_of(self.loss(made if self.gives_arrays else made.tolist(), target)))
+            return self.loss(made if self.gives_arrays else made.tolist(), target)
         except TROUBLE:
             return math.nan
 

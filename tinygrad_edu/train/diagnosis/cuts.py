@@ -14,6 +14,7 @@ from ...graph.gradients import gradients
 from ...graph.rules import rule_of
 from ...support.numbers import assign
 from ...support.parameters import walk_everything
+from ..health import Health
 from .case import Case
 from .forward import Stopped, run_row
 from .listening import Line, Listener, definition_of
@@ -37,11 +38,18 @@ def unreached(
     if not missing:
         return
     count = sum(p in lost for members in missing.values() for p in members)
-    total = sum(map(len, groups.values()))
-    evidence = f"The loss's graph lacks {count:,} of {total:,} parameters, in {listed([*missing])}."
+    total, names = sum(map(len, groups.values())), listed([f"`{name}`" for name in missing])
+    evidence = f"The loss's graph lacks {count:,} of {total:,} parameters, in {names}."
     if line:
         evidence += " They lead to a Value whose .data was taken out."
         yield Finding("no-gradient", "The graph is cut", evidence, KEEP_VALUES, str(line))
+    elif used := [place for x, place in listener.made.items() if not lost.isdisjoint(x.inputs)]:
+        evidence += " They are used, but what is computed from them never reaches the loss."
+        cure = (
+            "Pass each layer's result on to the next. A comparison, such as v > 0, passes no "
+            "gradient: use a smooth function, such as sigmoid, in the place of a step."
+        )
+        yield Finding("no-gradient", "A result is left unused", evidence, cure, str(used[0]))
     else:
         cure = "Call each layer in __call__, and pass its result on. Return the loss's own Value."
         yield Finding("no-gradient", "No gradient reaches some parameters", evidence, cure)
@@ -80,9 +88,30 @@ def unlisted(model: Any, in_graph: Collection[Value]) -> Iterator[Finding]:
             )
 
 
+def made_anew(in_graph: Collection[Value], listener: Listener) -> Iterator[Finding]:
+    """Layers that are built inside the forward pass, or inside the step."""
+    if new := [x for x in listener.made if x.role == "parameter" and x in in_graph]:
+        evidence = f"The loss depends on {len(new):,} weights that were made during the call."
+        cure = (
+            "Make each layer once, in __init__ or before the loop, so that it keeps what it learns."
+        )
+        title = "New weights are made each time"
+        yield Finding("no-update", title, evidence, cure, str(listener.made[new[0]]))
+
+
+def all_zero(case: Case, layers: list[Health]) -> Iterator[Finding]:
+    """A whole graph, through which nothing comes back."""
+    sizes = [*(layer.gradient_size for layer in layers), *np.ptp(case.outputs, axis=0)]
+    if max(sizes) < 1e-12:  # no more than rounding
+        evidence = f"Every row gives the output {case.outputs[0, 0]:.3g}, and every gradient is 0."
+        cure = "Look for an op whose result cannot change. A softmax of one number is always 1."
+        place = str(case.listener.made.get(case.examples[0].output.flat[0], ""))
+        yield Finding("no-gradient", "The output is a constant", evidence, cure, place)
+
+
 def wrong_gradient(case: Case) -> Iterator[Finding]:
     """Backpropagation against finite differences, along one random direction."""
-    parameters = [p for members in case.groups.values() for p in members]
+    parameters = case.parameters
     theta = np.array([p.data for p in parameters])
     direction = np.random.default_rng(0).normal(size=len(theta))
 

@@ -26,8 +26,8 @@ from .report import Finding
 MOST_EXAMPLES, MOST_LABELS = 16, 100
 WORK = 200_000  # for the examples, and again for the labels
 CURES = {
-    "log": "Keep its input above 0. Give logits to cross_entropy or logistic, which take the "
-    "logarithm safely, or add a tiny number such as 1e-12.",
+    "log": "Keep its input above 0. A probability needs a sigmoid or a softmax before it, and may "
+    "still round to 0. It is safer to give logits to cross_entropy or logistic.",
     "sqrt": "Keep its input above 0, as in (x + 1e-12).sqrt().",
     "**": "Keep the base of a fractional power above 0, and scale large numbers down.",
     "/": "Keep the divisor away from 0, as in a / (b + 1e-12).",

@@ -13,11 +13,12 @@ import numpy as np
 
 from ...engine import Value
 from ...support.numbers import data_of
+from . import preferences
 from .case import Case
-from .listening import Listener, definition_of
+from .listening import Listener
+from .preferences import Curve
 from .report import Finding
 
-Curve = dict[float, float]  # for one label, the loss at each output, from the lowest
 INF = math.inf
 RANGES = {
     "sigmoid": (0, 1),
@@ -105,21 +106,24 @@ def one_output(case: Case) -> Iterator[Finding]:
         curves[label] = {x: loss for x in tried if math.isfinite(loss := case.loss_at(x, target))}
     if not all(curves.values()):
         return
-    place = str(definition_of(case.loss))
     bottomless = [label for label, curve in curves.items() if has_no_floor(curve, reach)]
     ignored = [label for label, curve in curves.items() if len(set(curve.values())) == 1]
     if len(bottomless) == len(curves):
         lowest = min(curves[labels[0]].values())
-        yield no_floor(f"For the label {labels[0]:g}, it falls to {lowest:.3g} and on.", place)
+        evidence = f"It has no floor. For the label {labels[0]:g} it falls to {lowest:.3g} and on."
+        yield preferences.wrong_answers(case.place, evidence)
     elif (odd := bottomless or ignored) and len(odd) < len(curves):
         fault = "falls without end" if bottomless else "is the same for every output"
         share = labels.count(odd[0]) / len(labels)
         evidence = f"For the label {odd[0]:g} ({share:.0%} of the rows), the loss {fault}."
         cure = (
             "A loss on label × output needs the labels -1 and +1: use 2*y - 1. "
-            "A loss on a probability needs 0 and 1: use (y + 1) / 2."
+            "A loss on a probability needs 0 and 1: use (y + 1) / 2. "
+            "If the labels are as they should be, the loss lacks a term for this one."
         )
-        yield Finding("bad-labels", "The labels do not suit the loss", evidence, cure, place)
+        yield Finding("bad-labels", "The labels do not suit the loss", evidence, cure, case.place)
+    elif found := [*preferences.of_one_output(case, curves)]:
+        yield from found
     else:
         yield from out_of_range(case, reach, [gap_for(curves[label], reach) for label in labels])
         if all(curve.get(label) == min(curve.values()) for label, curve in curves.items()):
@@ -130,18 +134,7 @@ def has_no_floor(curve: Curve, reach: Range) -> bool:
     """Whether it is well below 0 at the end of the output's range, and still falling."""
     losses = [loss for x, loss in curve.items() if reach.low <= x <= reach.high]
     ends = [losses[:2], losses[:-3:-1]] if len(losses) > 1 else []
-    return any(end < min(inner, -10) and end == min(losses) for end, inner in ends)
-
-
-def no_floor(evidence: str, place: str) -> Finding:
-    cure = "Look for a missing or an extra minus sign. A loss must be lowest at the right answer."
-    return Finding(
-        "uphill",
-        "The loss rewards wrong answers",
-        f"The loss has no floor. {evidence}",
-        cure,
-        place,
-    )
+    return any(end < min(inner - 1, -10) and end == min(losses) for end, inner in ends)
 
 
 def gap_for(curve: Curve, reach: Range) -> float:
@@ -198,6 +191,6 @@ def classes(case: Case) -> Iterator[Finding]:
         if loss and seen.setdefault(loss, label) != label:
             evidence = f"The labels {seen[loss]:g} and {label:g} give the very same loss."
             cure = "Number the classes 0, 1, 2 and so on. Python takes the index -1 for the last."
-            place = str(definition_of(case.loss))
-            yield Finding("bad-labels", "The loss confuses two labels", evidence, cure, place)
+            yield Finding("bad-labels", "The loss confuses two labels", evidence, cure, case.place)
             return
+    yield from preferences.of_classes(case)

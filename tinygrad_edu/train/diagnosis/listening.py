@@ -84,4 +84,9 @@ def line_of(error: BaseException) -> Line:
 
 def definition_of(function: Any) -> Line:
     code = getattr(function, "__code__", None)
-    return Line(code.co_filename, code.co_firstlineno) if code and is_users(code) else NOWHERE
+    if not code or not is_users(code):
+        return NOWHERE
+    number = code.co_firstlineno
+    while linecache.getline(code.co_filename, number).lstrip().startswith("@"):
+        number += 1
+    return Line(code.co_filename, number)

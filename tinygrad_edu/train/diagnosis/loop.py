@@ -10,19 +10,31 @@ import numpy as np
 from ...engine import Value, topological_order
 from ...graph.gradients import gradients
 from ...graph.not_finite import first_non_finite
+from ...nn import Module
 from ...support.interrupts import isolated
 from ...support.numbers import is_plain_number
 from ...support.tables import data_in, ignoring_flags
 from ..health import groups_of
 from ..step import check_model
-from ..trial import as_a_trial, with_state_put_back
+from ..trial import as_a_trial_of_a_loop
 from . import cuts, labels
 from .forward import failed_op, not_finite
-from .loop_faults import MOST_STEPS, UPDATE, of_the_move, of_the_order
+from .loop_faults import MOST_STEPS, of_the_loss, of_the_move, of_the_order
+from .preferences import no_floor
 from .report import Diagnosis, Finding
 from .steps import LoopListener, Step
+from .updates import UPDATE, wrong_update
 
-FEWEST_STEPS = 3
+FEWEST_STEPS, MOST_IDLE_STEPS = 3, 9
+EFFECTS = "uphill", "rate-too-high", "rate-too-low", "not-finite"  # that a wrong update can have
+ONLY_THE_LOOP = "This judges the loop. For the data, the loss and the first weights, call diagnose."
+
+
+class Loose(Module):
+    """Weights that belong to no model."""
+
+    def __init__(self, weights: list[Any]) -> None:
+        self.weights = weights
 
 
 @isolated
@@ -30,7 +42,8 @@ def diagnose_step(step: Callable[[], Value], model: Any) -> Diagnosis:
     """Compare what a step of your own loop does to the weights with the true gradient.
 
     `step()` takes one step, and returns its loss as a Value. It is called a few times. Then the
-    model is put back, and so are the optimizers and the numbers that the step overwrote.
+    model is put back, and so are the optimizers and the numbers that the step overwrote. A list of
+    Values will do for the model.
 
     >>> model = MLP(1, [1], seed=0)
     >>> def step():
@@ -44,32 +57,38 @@ def diagnose_step(step: Callable[[], Value], model: Any) -> Diagnosis:
     """
     if not callable(step) or hasattr(step, "parameters"):
         raise TypeError("step: expected a function that takes one step, and then the model")
+    if isinstance(model, (list, tuple)):
+        model = Loose(list(model))
     if not hasattr(model, "parameters"):
         check_model(model, step)
     report = Diagnosis()
+    steps: list[Step] = []
 
     def experiments() -> None:
-        steps: list[Step] = []
         failure = take_steps(step, model, steps)
         with ignoring_flags():
             report.findings += judge(steps, model, failure) if steps else []
         report.findings += [failure] if failure else []
-        report.losses = [x.loss.data for x in steps]
-        if steps:
-            losses = ", ".join(f"{x:.4g}" for x in report.losses[:6])
-            report.notes.append(f"It took {len(steps)} step(s). The first losses were {losses}.")
 
-    with_state_put_back(lambda: as_a_trial(experiments, model, step), step, model)
+    as_a_trial_of_a_loop(experiments, model, step)
+    if steps:
+        if all(finding.id in EFFECTS for finding in report.findings):
+            with ignoring_flags():
+                report.findings[:0] = wrong_update(step, model, steps[0].line("update"))
+        report.losses = [x.loss.data for x in steps]
+        losses = ", ".join(f"{x:.4g}" for x in report.losses[:6])
+        report.notes += [f"The first losses were {losses}.", ONLY_THE_LOOP]
     return report
 
 
 def take_steps(step: Callable[[], Value], model: Any, steps: list[Step]) -> Finding | None:
     """Returns the failure that ended them, if any.
 
-    Momentum and noise can make a few steps go uphill, so it goes on for as long as all do.
+    Momentum and noise can make a few steps go uphill, so it goes on for as long as all do. A loop
+    may also add up the gradients of several calls before it moves.
     """
     spent: set[Value] = set()
-    while len(steps) < FEWEST_STEPS or (len(steps) < MOST_STEPS and is_getting_worse(steps)):
+    while len(steps) < FEWEST_STEPS or (len(steps) < MOST_STEPS and is_in_doubt(steps)):
         parameters = list(dict.fromkeys(model.parameters()))
         before, heard, when = (
             data_in(parameters),
@@ -93,18 +112,25 @@ def take_steps(step: Callable[[], Value], model: Any, steps: list[Step]) -> Find
         if first_non_finite(grads):
             return not_finite(loss, model, heard, when)
         gradient = np.array([grads.get(p, 0.0) for p in parameters])
-        steps.append(Step(loss, gradient, before, data_in(parameters), heard))
+        steps.append(Step(loss, parameters, gradient, before, data_in(parameters), heard))
         if steps[2:]:
             steps[-2] = steps[-2]._replace(loss=Value(steps[-2].loss.data))  # to free its graph
-            steps[-2].heard.made, steps[-2].heard.taken = {}, {}
+            steps[-2].heard.forget_the_graph()
     return None
 
 
-def is_getting_worse(steps: list[Step]) -> bool:
+def is_in_doubt(steps: list[Step]) -> bool:
+    if not any(step.heard.moved for step in steps):
+        return len(steps) < MOST_IDLE_STEPS
     with ignoring_flags():
         is_uphill = all(step.slope > 0 for step in steps)
     losses = [step.loss.data for step in steps]
-    return is_uphill or (len(steps) < 12 and 2 * losses[0] < losses[-1] < 1e12 * losses[0])
+    is_below_zero = losses[-1] < min(0, losses[0])
+    return (
+        is_uphill
+        or is_below_zero
+        or (len(steps) < 12 and 2 * losses[0] < losses[-1] < 1e12 * losses[0])
+    )
 
 
 def judge(steps: list[Step], model: Any, failure: Finding | None) -> list[Finding]:
@@ -114,11 +140,19 @@ def judge(steps: list[Step], model: Any, failure: Finding | None) -> list[Findin
     if not first.heard.parameters.issubset(model.parameters()) and not first.heard.moved:
         evidence = "After the step the model holds other Values, and the old ones have not moved."
         return [Finding("no-update", "The step replaces the weights", evidence, UPDATE)]
-    findings = list(cuts.unreached(groups_of(model), in_graph, first.heard))
+    if findings := [*cuts.made_anew(in_graph, first.heard)]:
+        return findings
+    findings += cuts.unreached(groups_of(model), in_graph, first.heard)
     findings += cuts.unlisted(model, in_graph)
     if first.loss.inputs:
+        findings += of_the_loss(first)
         in_order, in_move = of_the_order(steps), [*of_the_move(steps, model, failure is not None)]
-        # The wrong order spoils the move, but never turns every step around.
-        findings += [x for x in in_move if x.id == "uphill"] + in_order if in_order else in_move
+        if in_order:  # the wrong order spoils the move, but never turns every step around
+            findings += [x for x in in_move if x.id == "uphill"] + in_order
+        else:
+            findings += in_move
         findings += labels.softmax_twice([order], first.heard)
+        if len(steps) == MOST_STEPS:
+            losses = [step.loss.data for step in steps[:: (MOST_STEPS - 1) // 3]]
+            findings += no_floor(losses, str(first.heard.made.get(first.loss, "")))
     return findings

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from ...engine import topological_order
+from ...graph.gradients import gradients
 from ...graph.names import parameter_names
 from .report import Finding, listed
 from .steps import Step, cosine
+from .updates import UPDATE
 
 MOST_STEPS = 40
 ORDER = "In each step, call zero_grad(), then backward(), and then update the weights."
-UPDATE = "Update each parameter in place: p.data -= lr * p.grad."
 OPTIMIZER = "With an optimizer, make it from this model's parameters, and call its step()."
 BACKWARD = "Call loss.backward(), with its brackets, before the update."
 
@@ -49,6 +51,9 @@ def of_the_order(steps: list[Step]) -> list[Finding]:
             return no_update("The update comes before backward()", seen, ORDER, "early update")
         seen = "the update left every weight as it was"
         return no_update("The update is zero", seen, "Set the rate above 0.", "update")
+    if "grad read" not in events:
+        title, evidence = "The update ignores the gradient", "No parameter's grad is ever read."
+        return [Finding("wrong-update", title, evidence, UPDATE, first.line("update"))]
     return stale(steps)
 
 
@@ -72,7 +77,7 @@ def of_the_move(steps: list[Step], model: Any, has_failed: bool) -> Iterator[Fin
     """Faults in where the weights go."""
     if any(step.gradient.any() for step in steps):
         yield from left_behind(steps, model)
-        yield from wrong_update(steps) or wrong_size_or_sign(steps, has_failed)
+        yield from wrong_size_or_sign(steps, has_failed)
     elif min(step.loss.data for step in steps) > 0:
         evidence = f"The loss is {steps[0].loss.data:.3g}, and its gradient is 0 everywhere."
         cure = "Look for a ReLU on the output, or weights that are all 0. diagnose says which."
@@ -89,30 +94,39 @@ def left_behind(steps: list[Step], model: Any) -> Iterator[Finding]:
         yield Finding("no-update", "Some weights are never updated", evidence, cure, place)
 
 
-def wrong_update(steps: list[Step]) -> list[Finding]:
-    first = steps[0]
-    if not any("grad read" in step.heard.lines for step in steps):
-        title, evidence = "The update ignores the gradient", "No parameter's grad is ever read."
-    elif len(first.after) > 2 and abs(cosine(first.after, first.gradient)) > 0.9999 > abs(
-        first.slope
-    ):
-        title = "The update overwrites the weights"
-        evidence = "The new weights are a multiple of the gradient, and keep nothing of the old."
-    else:
-        return []
-    return [Finding("wrong-update", title, evidence, UPDATE, first.line("update", "early update"))]
+def of_the_loss(step: Step) -> Iterator[Finding]:
+    """Faults in what is summed, and in what `backward` starts from."""
+    loss, heard = step.loss, step.heard
+    graph = set(topological_order(loss))
+    if len(heard.roots) == 1 and (root := next(iter(heard.roots))) in graph and root is not loss:
+        grads = gradients(root)
+        found = np.array([grads.get(p, 0.0) for p in step.parameters])
+        if step.gradient.any() and abs(cosine(found, step.gradient)) < 0.99:
+            evidence = f"It starts from {root.data:.3g}, which is only a part of the loss's graph."
+            cure = "Call backward() on the loss itself, once it is complete."
+            title = "backward() is not called on the loss"
+            yield Finding("wrong-gradient", title, evidence, cure, str(heard.roots[root]))
+    inner = [x for x in loss.inputs if x.inputs]
+    for last in [loss, *inner] if len(inner) == 1 else [loss]:  # a mean is one op after the sum
+        line = heard.made.get(last)
+        twins = [x for x, place in heard.made.items() if place == line and x.op == last.op]
+        unused = [x for x in twins if not (x in heard.read or x in heard.roots or x in graph)]
+        if len(unused) > 1 and not any(
+            x.inputs and x in graph for x in topological_order(unused[0])
+        ):
+            evidence = f"This line computes {len(unused) + 1} losses, and only one is ever used."
+            cure = "Add them up with +=, or take a step for each, inside the loop."
+            yield Finding("no-gradient", "Only one example counts", evidence, cure, str(line))
 
 
 def wrong_size_or_sign(steps: list[Step], has_failed: bool) -> Iterator[Finding]:
     first, losses = steps[0], [step.loss.data for step in steps]
     place = first.line("update", "early update")
-    trend = f"In {len(steps)} step(s) the loss goes from {losses[0]:.3g} to {losses[-1]:.3g}."
+    trend = f"By step {len(steps) - 1} the loss goes from {losses[0]:.3g} to {losses[-1]:.3g}."
     growth = math.hypot(*steps[-1].after) / max(1.0, math.hypot(*first.before))
     is_no_accident = has_failed or len(steps) == MOST_STEPS or first.slope > 0.99
     if is_no_accident and all(step.slope > 0 for step in steps):
-        evidence = (
-            f"Each step goes along the gradient, at first with a cosine of {first.slope:.2f}."
-        )
+        evidence = "Each step goes along the gradient, which is the way that the loss rises."
         cure = "Subtract the gradient: p.data -= lr * p.grad, with a rate above 0."
         yield Finding("uphill", "The step goes uphill", f"{evidence} {trend}", cure, place)
     elif growth > 2 and (has_failed or max(losses) > 20 * losses[0] > 0):
@@ -127,5 +141,5 @@ def wrong_size_or_sign(steps: list[Step], has_failed: bool) -> Iterator[Finding]
 
 def is_timid(step: Step) -> bool:
     move = step.after - step.before
-    is_short = math.hypot(*move) < 2e-5 * math.hypot(*step.gradient)
+    is_short = math.hypot(*move) < 2e-4 * math.hypot(*step.gradient)
     return is_short and abs(move @ step.gradient) < 1e-3 * abs(step.loss.data)

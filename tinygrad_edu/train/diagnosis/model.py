@@ -11,13 +11,13 @@ from ...support.examples import Examples, examples_for
 from ...support.interrupts import isolated
 from ...support.modes import set_training
 from ...support.tables import NotFinite, ignoring_flags
-from ..health import health_of
+from ..health import Health, health_of
 from ..loop import checked_optimizer
 from ..step import Loss, check_model, loss_of
 from ..tasks import Gradient
 from ..trainer import Trainer
 from ..trial import as_a_trial
-from . import cuts, labels, rates, signals
+from . import cuts, labels, rates, settings, signals, structure
 from .case import Case
 from .forward import WORK, Stopped, look_at_all_rows, run_examples
 from .report import Diagnosis, Finding, listed
@@ -78,6 +78,7 @@ def examine(case: Case, optimizer: Any, batch_size: int, report: Diagnosis) -> N
     model, findings = case.model, report.findings
     run_examples(case)
     in_graph = {node for example in case.examples for node in example.order}
+    findings += cuts.made_anew(in_graph, case.listener)
     findings += cuts.unreached(case.groups, in_graph, case.listener)
     findings += cuts.unlisted(model, in_graph)
     findings += untrained(case, optimizer)
@@ -109,15 +110,7 @@ def examine(case: Case, optimizer: Any, batch_size: int, report: Diagnosis) -> N
     runs = rates.Runs(case, trainer, batch_size)
     report.notes.append(f"The loss is {runs.first:.3g} now, and guessing gives {runs.guess:.3g}.")
     if not findings:
-        findings += signals.symmetric(case, report.layers)
-        findings += signals.no_activation(case)
-    if not findings and not runs.first < 0.5 * runs.guess:  # or else it has learnt already
-        findings += signals.dead_units(case, report.layers)
-        findings += signals.gradient_sizes(case, report.layers)
-        high = list(signals.first_loss(case, runs.first, runs.guess))
-        if findings or high:  # inputs that are only rather large may be the cause of these
-            findings[:0] = signals.unscaled_inputs(case, inputs, large=8)
-        findings += high if findings or not inputs > 3 else []
+        findings += of_the_weights(case, runs, report.layers, inputs)
     if findings:
         report.notes.append(LATER)
     elif not runs.is_affordable or not hasattr(optimizer, "lr"):
@@ -128,7 +121,30 @@ def examine(case: Case, optimizer: Any, batch_size: int, report: Diagnosis) -> N
         findings += rates.sweep(runs, report.sweep)
         if not findings and not min(runs.first, *report.sweep.values()) < 0.75 * runs.guess:
             findings += rates.cannot_fit(runs, report.notes)
+        findings += settings.momentum(optimizer)
     trainer.hand_over()
+
+
+def of_the_weights(
+    case: Case, runs: rates.Runs, layers: list[Health], inputs: float
+) -> list[Finding]:
+    """The second stage. `inputs` is their size."""
+    causes = [
+        *structure.symmetric(case, layers),
+        *structure.no_activation(case),
+        *settings.weight_decay(case, runs.optimizer),
+        *settings.dropout(case),
+    ]
+    if causes or runs.first < 0.5 * runs.guess:  # then it has learnt already
+        return causes
+    signs = [*signals.dead_units(case, layers), *signals.gradient_sizes(case, layers)]
+    signs = signs or [*cuts.all_zero(case, layers)]
+    if signs or not inputs > 3:  # or else training soon makes up for it
+        signs += signals.first_loss(case, runs.first, runs.guess)
+    if signs:  # sizes that are harmless by themselves may then be the cause
+        causes += signals.unscaled_inputs(case, inputs, large=8)
+        causes += settings.weight_decay(case, runs.optimizer, strong=0.1)
+    return causes + signs
 
 
 def untrained(case: Case, optimizer: Any) -> list[Finding]:

@@ -15,8 +15,8 @@ from ...support.examples import Examples
 from ..trainer import Trainer
 from .case import TROUBLE, Case
 from .forward import failed_op
-from .labels import no_floor
 from .listening import definition_of
+from .preferences import no_floor
 from .report import Finding
 
 STEPS, FEWEST_STEPS, SMALL_BATCH = 100, 20, 32
@@ -91,7 +91,7 @@ def sweep(runs: Runs, losses: dict[float, float]) -> Iterator[Finding]:
         losses[rate] = runs.at_rate(rate)
     rate = own
     while rate > 1e-8 and (
-        len(losses) < 3 or not min(losses.values()) < 0.8 * min(first, runs.guess)
+        len(losses) < 3 or not min(losses.values()) < min(0.8 * first, 0.4 * runs.guess)
     ):
         rate = float(f"{rate / 10:g}")
         losses[rate] = runs.at_rate(rate)
@@ -102,11 +102,8 @@ def sweep(runs: Runs, losses: dict[float, float]) -> Iterator[Finding]:
 
 
 def bottomless(runs: Runs) -> Iterator[Finding]:
-    """A loss below 0 may only have an offset. One with a wrong sign can be driven ever lower."""
-    lowest = min(runs.train(runs.adam(0.1), Examples.of(runs.rows), runs.size, runs.steps))
-    if lowest < min(runs.first, 0) - 20 * max(1.0, abs(runs.first)):
-        evidence = f"In {runs.steps} steps it goes from {runs.first:.3g} to {lowest:.3g}."
-        yield no_floor(evidence, str(definition_of(runs.case.loss)))
+    losses = runs.train(runs.adam(0.3), Examples.of(runs.rows), runs.size, runs.steps)
+    yield from no_floor([runs.first, *losses], runs.case.place)
 
 
 class Verdict:
@@ -163,13 +160,15 @@ class Verdict:
 
     def too_high(self) -> Finding | None:
         is_stuck = self.end > 0.8 * self.guess and self.lowest < 0.6 * min(self.end, self.guess)
-        if self.best < self.own and (self.is_worse or is_stuck):
+        is_far_behind = self.end - self.lowest > 0.4 * self.guess
+        if self.best < self.own and (self.is_worse or is_stuck or is_far_behind):
             return self.about_the_rate("rate-too-high", "The learning rate is too high")
         return None
 
     def too_low(self) -> Finding | None:
         has_learnt = not self.first > 0.5 * self.guess
         usual = 0.001 if isinstance(self.runs.optimizer, Adam) else 0.01  # slow at worst
+        usual *= 1 - getattr(self.runs.optimizer, "momentum", 0)  # which lengthens each step
         if has_learnt or self.own >= usual or not self.lowest < 0.75 * self.first:
             return None
         share = (self.first - self.end) / (self.first - self.lowest)  # of the progress to be had

@@ -5,23 +5,19 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from ...engine import Value, topological_order
-from ...graph.network import layers_of, name_of_activation
-from ...graph.neurons import places
-from ...graph.rules import halves, is_dot
-from ...nn import ACTIVATIONS, Neuron
-from ...support.parameters import is_row_of_values, walk
+from ...engine import Value
+from ...graph.rules import factors_of
+from ...nn import ACTIVATIONS
 from ..health import Health, is_flat
 from .case import Case
-from .report import Finding, listed
+from .report import Finding
 
 LARGE_INPUT, TINY_INPUT, HUGE_WEIGHT = 20, 0.01, 1e4
-STANDARDIZE = "Standardize each column: X = (X - X.mean(axis=0)) / X.std(axis=0)."
-USUAL_WEIGHTS = 'Start from the default weights, init="scaled", which suit each layer\'s size.'
+STANDARDIZE = "Standardize each column: X = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-8)."
+USUAL_WEIGHTS = 'If you chose the first weights, go back to the default, init="scaled".'
 BENDS = [name for name in ACTIVATIONS if name != "linear"]
 
 
@@ -30,7 +26,7 @@ def input_size(case: Case) -> float:
 
     It is NaN if there is none, as when the inputs are indices.
     """
-    parameters = {p for members in case.groups.values() for p in members}
+    parameters = set(case.parameters)
     seen: dict[Value, list[float]] = defaultdict(list)
     for example in case.examples:
         learnt = set(parameters)
@@ -38,11 +34,9 @@ def input_size(case: Case) -> float:
             if learnt.isdisjoint(node.inputs):
                 continue
             learnt.add(node)
-            if node.op == "*" or is_dot(node):
-                left, right = halves(node.inputs)
-                for w, x in [*zip(left, right, strict=True), *zip(right, left, strict=True)]:
-                    if w in parameters and x not in learnt:
-                        seen[w].append(x.data)
+            for w, x in factors_of(node):
+                if w in parameters and x not in learnt:
+                    seen[w].append(x.data)
     varying = [xs for xs in seen.values() if min(xs) != max(xs)]
     return max((math.hypot(*xs) / math.sqrt(len(xs)) for xs in varying), default=math.nan)
 
@@ -52,75 +46,20 @@ def unscaled_inputs(case: Case, size: float, large: float = LARGE_INPUT) -> Iter
         X = case.sample.tables[0].reshape(len(case.sample.rows), -1).astype(float)
         column = int(np.abs(X).mean(axis=0).argmax())
         evidence = (
-            f"The largest input is about {size:.3g} in size, where weights expect about 1. "
+            f"The largest input is typically {size:.3g} in size, where weights expect about 1. "
             f"Column {column} of X goes from {X[:, column].min():.4g} to {X[:, column].max():.4g}."
         )
         yield Finding("unscaled-inputs", "The inputs are not scaled", evidence, STANDARDIZE)
 
 
 def blown_up(case: Case) -> Iterator[Finding]:
-    largest = max(abs(p.data) for members in case.groups.values() for p in members)
+    largest = max(abs(p.data) for p in case.parameters)
     if math.inf > largest > HUGE_WEIGHT * max(1.0, np.abs(case.sample.tables[1]).max()):
         cure = "Make a fresh model, and train it at a rate that is ten times lower."
         evidence = (
             f"The largest weight is {largest:.3g}. Steps that overshoot make weights grow so."
         )
         yield Finding("rate-too-high", "Training has blown the weights up", evidence, cure)
-
-
-def symmetric(case: Case, layers: list[Health]) -> Iterator[Finding]:
-    alike = [path for path, item, _ in walk(case.model) if repeats_a_part(item)]
-    gradient_of = {
-        p: grad for x in layers for p, grad in zip(case.groups[x.name], x.gradients, strict=True)
-    }
-    last = [layer.name for layer in layers if layer.dead.size][-1:]
-    for name, rows in rows_of(case).items():
-        weights = {tuple(p.data for p in row) for row in rows}
-        if len(rows) < 2 or len(weights) > 1:
-            continue
-        grads = np.array([[gradient_of.get(p, 0.0) for p in row] for row in rows])
-        # Equal weights do no harm in a last layer, or as the zeros that a branch often starts with,
-        # provided that their gradients differ.
-        is_harmless = name in last or not any(weights.pop())
-        if np.allclose(grads, grads[0], rtol=1e-9, atol=0) or not is_harmless:
-            alike.append(name)
-    if alike:
-        evidence = (
-            f"In {listed(alike)}, every neuron has the same weights. They compute the same thing, "
-            "so the layer acts as a single neuron."
-        )
-        cure = "Give each neuron random weights of its own, and make each with its own call."
-        yield Finding("symmetric-weights", "The neurons start alike", evidence, cure)
-
-
-def repeats_a_part(item: Any) -> bool:
-    """As [Neuron(2)] * 8 does."""
-    is_a_list = isinstance(item, list) and len(item) > 1
-    return is_a_list and isinstance(item[0], (Neuron, list)) and all(x is item[0] for x in item)
-
-
-def rows_of(case: Case) -> dict[str, list[list[Value]]]:
-    """The weights of each layer's neurons, and the rows of each hand-made matrix."""
-    found: dict[str, list[list[Value]]] = defaultdict(list)
-    for neuron, _, layer, _ in places(case.model):
-        # With one input, it is the biases that set the neurons apart.
-        found[layer].append(neuron.w if neuron.w[1:] else [*neuron.w, neuron.b])
-    for path, item, _ in walk(case.model, enter=lambda x: not isinstance(x, Neuron)):
-        rows = item.tolist() if isinstance(item, np.ndarray) and item.dtype == object else item
-        is_a_table = path in case.groups and type(rows) is list and not path.endswith("rows")
-        if is_a_table and all(map(is_row_of_values, rows)):
-            found[path] = rows
-    return found
-
-
-def no_activation(case: Case) -> Iterator[Finding]:
-    layers = layers_of(case.model)
-    names = {name_of_activation(neuron) for layer in layers[:-1] for neuron in layer}
-    is_a_bottleneck = layers and len(layers[-1]) >= len(layers[0][0].w) > min(map(len, layers))
-    if names == {"linear"} and not is_a_bottleneck:
-        evidence = f"All {len(layers) - 1} hidden layer(s) are linear, so together they are one."
-        cure = 'Give the hidden layers an activation, such as nonlin="relu" or "tanh".'
-        yield Finding("no-activation", "The network is only linear", evidence, cure)
 
 
 def dead_units(case: Case, layers: list[Health]) -> Iterator[Finding]:
@@ -136,7 +75,7 @@ def dead_units(case: Case, layers: list[Health]) -> Iterator[Finding]:
             evidence = f"In {layer.name}, {layer.flat:.0%} of the outputs are on a flat part"
         else:
             continue
-        cure = f"{USUAL_WEIGHTS} If training did this, lower the rate."
+        cure = f"If training did this, start afresh at a lower rate. {USUAL_WEIGHTS}"
         cure += ' "leaky_relu" never dies.' if is_relu else ""
         yield Finding("dead-units", title, f"{evidence}, where no gradient passes.", cure)
         return
@@ -144,8 +83,7 @@ def dead_units(case: Case, layers: list[Health]) -> Iterator[Finding]:
 
 def hand_made(case: Case) -> list[Health]:
     """For a model with no Neurons: its activations, matched across the examples by their order."""
-    roots = [[v for v in x.output.flat if isinstance(v, Value)] for x in case.examples]
-    graphs = [topological_order(Value(0.0, outputs)) for outputs in roots]
+    graphs = [example.output_graph for example in case.examples]
     found = []
     for op in BENDS:
         rows = [[node for node in graph if node.op == op] for graph in graphs]

@@ -21,7 +21,12 @@ class LoopListener(Listener):
         self.parameters, self.spent = set(parameters), spent
         self.added: set[Value] = set()
         self.moved: set[Value] = set()
+        self.read: set[Value] = set()  # other Values, whose data any code has read
+        self.roots: dict[Value, Line] = {}  # those whose backward() was called
         self.lines: dict[str, Line] = {}  # the first at which each event was heard
+
+    def forget_the_graph(self) -> None:
+        self.made, self.taken, self.read, self.roots = {}, {}, set(), {}
 
     def note(self, event: str, frame: FrameType) -> None:
         if event not in self.lines:
@@ -29,6 +34,10 @@ class LoopListener(Listener):
 
     def hear(self, value: Value, name: str, is_set: bool, frame: FrameType) -> None:
         if value not in self.parameters:
+            if name == "data":
+                self.read.add(value)
+            elif frame.f_code is Value.backward.__code__ and value is frame.f_locals["self"]:
+                self.roots[value] = users_line(frame)
             return super().hear(value, name, is_set, frame)
         if name == "data" and is_set:
             self.note("update" if self.added else "early update", frame)
@@ -60,6 +69,7 @@ def is_in_backward(frame: FrameType) -> bool:
 
 class Step(NamedTuple):
     loss: Value
+    parameters: list[Value]
     gradient: Array  # the true one, of the loss that it returned
     before: Array
     after: Array

@@ -16,13 +16,11 @@ from .health import health_figure
 
 def images(report: Diagnosis) -> str:
     """As HTML."""
-    figures = (
-        {"Each layer's outputs and gradients": health_figure(report.layers)}
-        if report.layers
-        else {}
-    )
+    figures = {}
     if len(report.sweep) > 1:
         figures["The loss after a short run at each rate"] = sweep_figure(report)
+    if report.layers:
+        figures["Each layer's outputs and gradients"] = health_figure(report.layers)
     if len(report.losses) > 1:
         figures["The loss at each step"] = steps_figure(report.losses)
     encoded = {title: base64.b64encode(picture(x, "png")).decode() for title, x in figures.items()}

@@ -53,6 +53,9 @@ def health_figure(layers: list[Health], path: PathLike | None = None, axes: Any 
     for i in (i for i, x in enumerate(sizes) if not x.any()):
         look = {"color": RED, "rotation": 90, "ha": "center", "va": "center", "weight": "bold"}
         middle.text(i, 0.5, "no gradient", transform=middle.get_xaxis_transform(), **look)
+    for i in (i for i, layer in enumerate(layers) if not layer.outputs.size):
+        look = {"color": "#555555", "rotation": 90, "ha": "center", "va": "center"}
+        left.text(i, 0.5, "no neuron in use", transform=left.get_xaxis_transform(), **look)
     flat = [layer.flat for layer in layers]
     dead = [layer.dead.mean() if layer.dead.size else 0.0 for layer in layers]
     right.bar(range(len(flat)), flat, color=ORANGE, label="outputs on a flat part")
@@ -66,7 +69,9 @@ def health_figure(layers: list[Health], path: PathLike | None = None, axes: Any 
     names = [as_text(short_path(layer.name.removesuffix(".rows"))) for layer in layers]
     stride, is_crowded = 1 + len(names) // 17, sum(len(name) + 2 for name in names) > 40
     for ax, title in zip(
-        axes, ["Outputs", "Gradients of the weights, |∂L/∂w| > 0", "Dead or saturated"], strict=True
+        axes,
+        ["Outputs", "Gradients of the weights, |∂L/∂w| > 0", "Flat outputs, dead units"],
+        strict=True,
     ):
         ax.set(title=title, xlabel="layer", xlim=(-0.6, len(names) - 0.4))
         ax.set_xticks(range(len(names))[::stride], names[::stride], rotation=90 * is_crowded)

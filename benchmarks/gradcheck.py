@@ -19,7 +19,7 @@ def fixed_step(step, atol, rtol):
             moved = [[Value(v.data + d * (v is x)) for v in inputs] for d in (step, -step)]
             try:
                 numeric = (program(*moved[0]).data - program(*moved[1]).data) / (2 * step)
-            except (ArithmeticError, ValueError):
+            except ArithmeticError, ValueError:
                 return "wrong"  # those libraries get NaN here, which fails their comparison
             if not abs(inputs[i].grad - numeric) <= atol + rtol * abs(numeric):
                 return "wrong"

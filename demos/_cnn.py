@@ -17,5 +17,7 @@ class CNN(Module):
         pooled, corners = [], range(0, len(image) - 3, 2)
         for i in corners:
             for j in corners:
-                pooled += map(maximum, at(i, j), at(i, j + 1), at(i + 1, j), at(i + 1, j + 1))
+                pooled += map(
+                    maximum, at(i, j), at(i, j + 1), at(i + 1, j), at(i + 1, j + 1), strict=True
+                )
         return self.read(pooled)

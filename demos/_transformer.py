@@ -57,4 +57,4 @@ class Transformer(Module):
 
 @pure
 def word_loss(logits, following):
-    return sum(map(cross_entropy, logits, following)) / len(following)
+    return sum(map(cross_entropy, logits, following, strict=True)) / len(following)

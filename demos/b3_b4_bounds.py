@@ -14,7 +14,7 @@ errors, rounds = np.array(model.errors_), np.arange(1, 61)
 
 scores, records = np.zeros(len(y)), []
 for alpha, stump, error in zip(model.alphas_, model.stumps_, errors, strict=True):
-    w = np.array(grad(lambda s: sum(map(exponential, s, y)))(scores))
+    w = np.array(grad(lambda s: sum(map(exponential, s, y, strict=True)))(scores))
     scores = scores + alpha * stump(X)
     identity = -w @ stump(X), np.abs(w).sum() * (1 - 2 * error)
     records.append([*identity, np.mean(y * scores <= 0), np.exp(-y * scores).mean()])

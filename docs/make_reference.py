@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from annotationlib import Format
 from importlib import import_module
 from pathlib import Path
 
@@ -51,7 +52,7 @@ def signature(item):
         return ""
     parameters = [
         p.replace(annotation=p.empty)
-        for p in inspect.signature(item).parameters.values()
+        for p in inspect.signature(item, annotation_format=Format.STRING).parameters.values()
         if p.name != "self"
     ]
     text = str(inspect.Signature(parameters))

@@ -87,7 +87,6 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the transcript is from Python 3.11")
 def test_the_debugger_transcript_is_real(tmp_path):
     tour = ROOT / "docs" / "tour.md"
     script = blocks(tour, "python")[0].replace("c = a * b\n", "breakpoint()\nc = a * b\n")

@@ -1,7 +1,5 @@
 """NumPy arrays of Values. `@`, `+`, `.sum()`, `.T` and `np.tanh` then build the scalar graph."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Models as readable JSON, with exact weights. Loading never runs code from the file."""
 
-from __future__ import annotations
-
 import warnings
 from collections import Counter
 from pathlib import Path

@@ -3,8 +3,6 @@
 Two classes are labelled -1 and +1, as `hinge` and `logistic` expect. More are 0, 1, 2, ...
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

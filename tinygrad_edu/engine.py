@@ -5,8 +5,6 @@ input. `backward` is then one loop from the output to the leaves: multiply along
 where edges meet.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -4,8 +4,6 @@ A first derivative multiplies the floats stored on the graph's edges. For a deri
 differentiated again, each rule is run once more, on Values, so that the result has a graph too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The way on to PyTorch."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .graph.network import builtin_activation, check_untied, stages_of

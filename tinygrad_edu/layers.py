@@ -1,7 +1,5 @@
 """Modules for the networks that come after the MLP."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """How wrong an output is for one example: `loss(output, target)` returns a Value."""
 
-from __future__ import annotations
-
 from .engine import Operand, Value, leaf, node
 from .nn import Inputs
 from .ops import as_values, log_shares

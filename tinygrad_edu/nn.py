@@ -1,7 +1,5 @@
 """Neurons, layers of neurons, and networks of layers, all made of Values."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """Ops that are functions, and `@primitive` for making your own."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce, wraps

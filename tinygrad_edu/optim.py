@@ -4,8 +4,6 @@
 place: it returns the next `theta` and the next state, so a step that goes wrong can be dropped.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any

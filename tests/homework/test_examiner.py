@@ -1,5 +1,7 @@
 """On the corpus: no false alarm, and every mistake named, alone and in pairs."""
 
+import re
+import runpy
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
@@ -161,3 +163,17 @@ def test_the_page_draws_the_failure_beside_the_students_code(load, visit):
     marked = frame.locator(".node", has_text="first wrong").text_content().split()
     got, expected = report.failures[0].got, report.failures[0].expected
     assert marked[-5:-2] == ["grad", f"{got:.6g}", f"{expected:.6g}"]
+
+
+def test_an_endless_loop_is_ended_through_a_bare_except(load):
+    loop = "while True:\n@    try:\n@        abs(1)\n@    except:\n@        pass"
+    indent = re.search(r"( +)node\._backward\(\)", SOLUTION)[1]
+    engine = load(SOLUTION.replace("node._backward()", loop.replace("@", indent)))
+    assert "did not finish" in str(check_engine(engine))
+    assert not any("tinygrad_edu" in str(sys.monitoring.get_tool(tool)) for tool in range(6))
+
+
+def test_annotations_are_never_evaluated(tmp_path):
+    source = re.sub(r"(def \w+\(self)\b", r"\1: NotImported", SOLUTION)
+    (tmp_path / "engine.py").write_text(source)
+    assert source != SOLUTION and check_engine(runpy.run_path(tmp_path / "engine.py")["Value"])

@@ -37,7 +37,7 @@ class Recurrent(Module):
 
 @pure
 def word_loss(outputs, targets):
-    return sum(map(cross_entropy, outputs, targets)) / len(targets)
+    return sum(map(cross_entropy, outputs, targets, strict=True)) / len(targets)
 
 
 def train(engine):

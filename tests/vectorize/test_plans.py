@@ -18,7 +18,7 @@ def assert_as_scalars(objective, model, loss, values):
     results = []
     for compute in (
         lambda: objective(X, Y),
-        lambda: sum(map(loss, map(model, X.tolist()), Y.tolist())) / len(X),
+        lambda: sum(map(loss, map(model, X.tolist()), Y.tolist(), strict=True)) / len(X),
     ):
         for value in values:
             value.grad = 0.0

@@ -478,6 +478,6 @@ def test_the_code_is_numpy_that_gives_the_engines_gradients(nonlin):
         tables |= {f"W{i}": [n.w for n in layer.neurons], f"b{i}": [[n.b] for n in layer.neurons]}
     exec(code, names := names | {name: arrays.data(table) for name, table in tables.items()})
     model.zero_grad()
-    (sum(map(squared_error, map(model, x.T), y[0])) / 5).backward()
+    (sum(map(squared_error, map(model, x.T), y[0], strict=True)) / 5).backward()
     for name, table in tables.items():
         assert np.allclose(names[f"d_{name}"], arrays.grads(table))

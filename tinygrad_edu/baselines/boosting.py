@@ -1,7 +1,5 @@
 """Boosting is gradient descent on ŷ, the vector of the ensemble's scores on the training points."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

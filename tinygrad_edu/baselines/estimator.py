@@ -1,9 +1,7 @@
 """scikit-learn's habits, shared by every baseline. Names that end in _ are set by `fit`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -17,8 +15,6 @@ from ..support.tables import (
     flattened,
     ignoring_flags,
 )
-
-Self = TypeVar("Self", bound="Estimator")
 
 
 @dataclass(eq=False)
@@ -42,7 +38,7 @@ class Estimator:
     def classifies(self, y: Any = None) -> bool:
         return True
 
-    def fit(self: Self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any) -> Self:
         """Learn from the rows of X and their targets y. Returns the estimator."""
         fresh = type(self)(**self.get_params())  # so that a fit that fails changes nothing here
         if names := column_names(X):
@@ -101,7 +97,7 @@ class Estimator:
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
-    def set_params(self: Self, **params: Any) -> Self:
+    def set_params(self, **params: Any) -> Self:
         if unknown := params.keys() - self.get_params().keys():
             raise ValueError(f"{type(self).__name__} has no setting {min(unknown)!r}")
         vars(self).update(params)

@@ -1,7 +1,5 @@
 """Boosting as a zero-sum game: one player picks a stump, the other an example that it errs on."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Boosting for any loss that is written in Values."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -140,7 +138,7 @@ def rewards_margin(loss: Loss) -> bool:
     """Whether a score far beyond the label +1 costs no more than 1 does, as in no regression."""
     try:
         return bool(loss(Value(20.0), 1.0) <= loss(Value(1.0), 1.0))
-    except (ArithmeticError, ValueError):  # 20 is outside its domain
+    except ArithmeticError, ValueError:  # 20 is outside its domain
         return False
 
 
@@ -152,7 +150,7 @@ def line_search(
     for attempt in range(200):
         try:
             slope = slope_at(alpha)
-        except (ArithmeticError, ValueError):  # too far: overflow, or outside the loss's domain
+        except ArithmeticError, ValueError:  # too far: overflow, or outside the loss's domain
             slope = math.inf
         if abs(slope) <= 1e-13 * -first_slope:
             return alpha

@@ -1,7 +1,5 @@
 """Kernel methods predict Σ aᵢ·k(xᵢ, x): a linear model on features that are never computed."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from dataclasses import dataclass
@@ -195,4 +193,4 @@ class KernelPerceptron(KernelMethod):
         self.X_fit_, self.dual_coef_ = X[a != 0], a[a != 0]
 
     def scores(self, X: Array) -> Array:
-        return self.expansion(X, self.X_fit_, self.dual_coef_) + self.dual_coef_.sum()  # type: ignore[no-any-return]
+        return self.expansion(X, self.X_fit_, self.dual_coef_) + self.dual_coef_.sum()

@@ -1,7 +1,5 @@
 """A loss and its derivative at many scores at once. Boosting descends on these."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

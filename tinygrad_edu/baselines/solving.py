@@ -1,7 +1,5 @@
 """The two ways to solve a ridge regression: over the examples, or over the features."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

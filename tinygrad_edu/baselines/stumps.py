@@ -1,7 +1,5 @@
 """Decision stumps, and the exact search for the best one."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +21,8 @@ class Stump(NamedTuple):
     sign: float
 
     def __call__(self, X: Array) -> Array:
-        return (X[:, self.column] > self.threshold) * (2 * self.sign) - self.sign
+        votes: Array = (X[:, self.column] > self.threshold) * (2 * self.sign) - self.sign
+        return votes
 
 
 class StumpSearch:

@@ -4,8 +4,6 @@ The probes' graphs give a numeric slope for every node. A node is right if its s
 Σ local derivative × input's slope, so each op is judged alone, whatever came before it.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

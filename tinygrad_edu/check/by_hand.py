@@ -1,7 +1,5 @@
 """Judging gradients that were worked out by hand, and naming the likely slip."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Each input's gradient against finite differences, and the report on them all."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -154,7 +152,7 @@ class Checker(NamedTuple):
                 x.data = centre + offset * step
                 root = self.evaluate()
                 roots.append(Value(root.data) if root is x else root)  # x itself will move back
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return []
         finally:
             x.data = centre

@@ -1,7 +1,5 @@
 """Finite differences that know how far they can be trusted."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Sequence

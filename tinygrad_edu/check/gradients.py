@@ -1,7 +1,5 @@
 """`gradcheck`: backpropagation against finite differences, with "undecided" as an honest answer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from inspect import unwrap
 from itertools import compress, product

@@ -1,9 +1,8 @@
 """Small random programs over Values. Each prints as Python that can be pasted and run."""
 
-from __future__ import annotations
-
 import inspect
 import random
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -134,7 +133,7 @@ def apply(op: Any, operands: Sequence[Any]) -> Any:
 def arity(op: Any, length: int = 2) -> int:
     """How many operands the op takes, if each of its vectors has this length."""
     if callable(op):
-        return len(inspect.signature(op).parameters)
+        return len(inspect.signature(op, annotation_format=Format.STRING).parameters)
     return VECTORS[op] * length if op in VECTORS else 2 if op in BINARY else 1
 
 
@@ -163,7 +162,7 @@ def build_program(
         arguments.insert(pick(count), latest)
         try:
             result = apply(op, [values[a] if isinstance(a, int) else a for a in arguments])
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             continue
         if abs(result.data) < LARGEST:
             values.append(result)

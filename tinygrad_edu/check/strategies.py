@@ -5,8 +5,6 @@ def test_gradients(program):
     assert gradcheck(program, program.inputs).status != "wrong"
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

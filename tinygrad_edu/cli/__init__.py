@@ -1,7 +1,5 @@
 """The `tinygrad-edu` command. Each subcommand imports only what it needs, to start quickly."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os
@@ -15,6 +13,10 @@ from .. import __version__
 from ..graph.expression import ALL_FUNCTIONS, build_graph, read_words
 from ..support.console import say
 from . import homework
+lazy from ..viz import draw, explain, step_pictures, step_through
+lazy from ..viz.worksheets.sheets import key_path, worksheet
+lazy from .demo import write_demo
+lazy from .lab import start_lab
 
 EXPRESSIONS = f"""example:
   tinygrad-edu %(command)s "tanh(w*x + b)" w=-3 x=2 b=6.5 -o out.%(suffix)s
@@ -171,20 +173,14 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def run_demo(args: argparse.Namespace) -> None:
-    from .demo import write_demo
-
     write_demo(args.out, open_browser=sys.stdout.isatty() and not args.no_open)
 
 
 def run_lab(args: argparse.Namespace) -> None:
-    from .lab import start_lab
-
     start_lab(args)
 
 
 def run_graph(args: argparse.Namespace) -> None:
-    from ..viz import draw
-
     root = build_graph(args.words)
     root.backward()
     drawing = draw(root, args.out)
@@ -192,8 +188,6 @@ def run_graph(args: argparse.Namespace) -> None:
 
 
 def run_step(args: argparse.Namespace) -> None:
-    from ..viz import explain, step_pictures, step_through
-
     root = build_graph(args.words)
     if args.out:
         step_through(root, args.out)
@@ -205,8 +199,6 @@ def run_step(args: argparse.Namespace) -> None:
 
 
 def run_worksheet(args: argparse.Namespace) -> None:
-    from ..viz.worksheets.sheets import key_path, worksheet
-
     question: Any
     if args.network is None:
         question, numbers = read_words(args.words)

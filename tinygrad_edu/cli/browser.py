@@ -1,7 +1,5 @@
 """Opening a page for the user."""
 
-from __future__ import annotations
-
 import os
 import sys
 import webbrowser

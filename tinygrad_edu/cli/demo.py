@@ -1,7 +1,5 @@
 """`tinygrad-edu demo`: a neuron's graph, its backward pass, and a network trained on moons."""
 
-from __future__ import annotations
-
 import html
 import inspect
 import textwrap

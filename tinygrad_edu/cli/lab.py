@@ -1,7 +1,5 @@
 """`tinygrad-edu lab`: serve the lab, or export it."""
 
-from __future__ import annotations
-
 import argparse
 import threading
 from contextlib import suppress

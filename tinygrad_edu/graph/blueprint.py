@@ -1,7 +1,5 @@
 """One of our networks as plain lists and numbers, and back. A saved model holds this."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..layers import Dropout, Embedding, Sequential

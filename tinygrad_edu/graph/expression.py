@@ -1,7 +1,5 @@
 """A typed expression as a graph. It is parsed with `ast`, and never run as Python."""
 
-from __future__ import annotations
-
 import ast
 import math
 import operator
@@ -134,7 +132,7 @@ def parse(text: str) -> list[ast.stmt]:
     except SyntaxError as error:
         hint = "; write a product as 2*x" if re.search(r"\b\d+ ?[a-z(]", text) else ""
         raise ValueError(f"syntax error at column {error.offset or 1}: {error.msg}{hint}") from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise ValueError(f"the expression is nested over {MAX_DEPTH} deep") from None
     terms = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp)
     if sum(isinstance(node, terms) for node in ast.walk(tree)) > MAX_TERMS:

@@ -1,7 +1,5 @@
 """Reading the nodes of someone else's engine, whatever it calls their parts."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Iterator

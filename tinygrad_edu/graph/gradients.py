@@ -1,7 +1,5 @@
 """The gradients of a recorded graph, found by the engine's own backward pass on a twin of it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

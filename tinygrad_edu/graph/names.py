@@ -1,7 +1,5 @@
 """What to call the leaves of a graph: their roles, and their paths in a model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reading a network as a plain stack of layers, in order to draw, save or export it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..engine import Value

@@ -1,7 +1,5 @@
 """Finding a model's neurons in a recorded graph."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass

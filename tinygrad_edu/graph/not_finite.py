@@ -1,7 +1,5 @@
 """Where an inf or a NaN that spoils a result or a gradient begins."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

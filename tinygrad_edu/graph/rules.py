@@ -1,7 +1,5 @@
 """The op behind a node, ready to run again on other kinds of number."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Sequence

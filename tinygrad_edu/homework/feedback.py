@@ -1,7 +1,5 @@
 """A report as a page: each failure's smallest graph, beside the student's own code."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from html import escape
 from typing import Any

@@ -3,9 +3,6 @@
 Endless loops are found by counting lines. The clock is only a last resort, for lines that are slow.
 """
 
-from __future__ import annotations
-
-import dis
 import io
 import linecache
 import random
@@ -17,19 +14,19 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from ..support.files import is_our_file
+from .events import Follower, events_on, followed
 
 MOST_LINES, MOST_SECONDS = 2_000_000, 120  # for one attempt
 LIBRARIES = "<", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 PROMPTS = "<stdin", "<ipython", "<python-input", "<console"
 AUTOGRAD_LIBRARIES = {"micrograd", "minitorch", "tinygrad", "torch", "jax", "autograd"}
 OUR_LESSON = {f"tinygrad_edu.{name}" for name in ("engine", "ops", "nn", "losses", "layers")}
-ONE_AT_A_TIME = threading.RLock()
 
 
 class Halt(BaseException):
@@ -94,48 +91,48 @@ class Monitor:
 
     def check_library(self, frame: FrameType) -> bool:
         """Whether the frame is in an autograd library. The student's code may not call one."""
-        module = str(frame.f_globals.get("__name__"))
-        package = module.partition(".")[0]
-        is_library = package in AUTOGRAD_LIBRARIES or module in OUR_LESSON
-        if is_library and frame.f_back and self.is_theirs(frame.f_back.f_code.co_filename):
-            raise Borrowed(f"has {package} do the work")
-        return is_library
+        library = library_of(frame)
+        if library and frame.f_back and self.is_theirs(frame.f_back.f_code.co_filename):
+            raise Borrowed(f"has {library} do the work")
+        return bool(library)
 
     def attempt(self, job: Callable[[], Any], most_lines: int = MOST_LINES) -> Attempt:
         """Run a job that calls the student's code. Whatever goes wrong in it is the outcome."""
         outcome, lines, start = Attempt(), 0, time.monotonic()
+        is_theirs = cache(self.is_theirs)
         harmless: set[str] = set()  # files that need no second look
         fatal = {line.number for line in self.fatal_lines}
 
-        def on_call(frame: FrameType, *_: Any) -> Any:
+        def on_call(frame: FrameType) -> bool:
             if (file := frame.f_code.co_filename) in harmless:
-                return None
-            if not self.is_theirs(file):
-                if self.allows_libraries or not self.check_library(frame):
-                    harmless.add(file)
-                return None
-            frame.f_trace_opcodes = has_empty_loop(frame.f_code)
-            return on_line
+                return False
+            if not is_theirs(file) and (self.allows_libraries or not self.check_library(frame)):
+                harmless.add(file)
+            return is_theirs(file)
 
-        def on_line(frame: FrameType, event: str, _: Any) -> Any:
+        def on_line(code: CodeType, number: int | None) -> None:
             nonlocal lines
+            if not is_theirs(code.co_filename):  # another monitor has followed it before
+                return
             lines += 1
-            outcome.calls[frame.f_code] = frame.f_lineno
-            if frame.f_lineno in fatal and event == "line":
-                file = frame.f_code.co_filename.encode("ascii", "backslashreplace").decode()
-                if SourceLine(file, frame.f_lineno) in self.fatal_lines:
+            if number is not None:
+                outcome.calls[code] = number
+            if number in fatal:
+                file = code.co_filename.encode("ascii", "backslashreplace").decode()
+                if SourceLine(file, number) in self.fatal_lines:
                     raise Unfinished("did not finish, or crashed Python")
             if not lines % 64:
                 self.heartbeat(False)
-                if lines > most_lines or time.monotonic() - start > MOST_SECONDS:
-                    raise Unfinished("did not finish")
-            return on_line
+                if time.monotonic() - start > MOST_SECONDS:
+                    lines = most_lines + 1
+            if lines > most_lines:  # at each line from now on, to get past a bare `except`
+                raise Unfinished("did not finish")
 
         self.heartbeat(False)
-        debugger, was_running, self.is_running = sys.gettrace(), self.is_running, True
+        was_running, self.is_running = self.is_running, True
         try:
-            sys.settrace(on_call)
-            outcome.result = job()
+            with events_on(can_matter):
+                outcome.result = followed(job, Follower(on_call, on_line))
         except (Exception, SystemExit, Halt) as error:  # their failure is our finding
             places = [(f.f_code, number) for f, number in traceback.walk_tb(error.__traceback__)]
             if isinstance(error, RecursionError):  # the last call had not yet reached its line
@@ -145,16 +142,20 @@ class Monitor:
                 if self.is_theirs(code.co_filename):
                     outcome.line, outcome.code = SourceLine(code.co_filename, number), code
         finally:
-            sys.settrace(debugger)
             self.is_running = was_running
         return outcome
 
 
-@lru_cache(maxsize=1024)
-def has_empty_loop(code: CodeType) -> bool:
-    """`while True: pass` never starts a new line."""
-    jumps = (op for op in dis.get_instructions(code) if "JUMP" in op.opname)
-    return any(0 <= op.offset - op.argval <= 2 for op in jumps)
+def library_of(frame: FrameType) -> str:
+    """The autograd library that the frame is in, if any."""
+    module = str(frame.f_globals.get("__name__"))
+    package = module.partition(".")[0]
+    return package if package in AUTOGRAD_LIBRARIES or module in OUR_LESSON else ""
+
+
+def can_matter(frame: FrameType) -> bool:
+    """Our own checking code is never a student's, nor a library that they may not call."""
+    return not is_our_file(frame.f_code.co_filename) or bool(library_of(frame))
 
 
 class Muted:
@@ -173,7 +174,7 @@ class Muted:
 @contextmanager
 def quietly(seed: int = 0) -> Iterator[None]:
     """No output, no input, and `random` seeded. All is put back afterwards."""
-    with ONE_AT_A_TIME:
+    with events_on(can_matter):  # which also keeps other threads' checks waiting
         saved, state = (sys.stdin, sys.stdout, sys.stderr), random.getstate()
         try:
             sys.stdin, sys.stdout, sys.stderr = io.StringIO(), Muted(saved[1]), Muted(saved[2])

@@ -1,7 +1,5 @@
 """What the checks found, the points that it earns, and its form as text."""
 
-from __future__ import annotations
-
 import html
 import textwrap
 from dataclasses import asdict, dataclass, field

@@ -1,7 +1,5 @@
 """Points for checks, from a text file that an instructor edits."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from dataclasses import dataclass, field

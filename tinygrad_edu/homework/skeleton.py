@@ -1,7 +1,5 @@
 """The files that set the homework."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

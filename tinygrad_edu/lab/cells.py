@@ -1,7 +1,5 @@
 """The text of a table, as people save it, made into rows and named columns."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """The Differentiate tab: a typed expression's graph, gradients and check, or its stepper."""
 
-from __future__ import annotations
-
 from itertools import cycle
 from typing import Any
 

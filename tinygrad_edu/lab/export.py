@@ -1,7 +1,5 @@
 """The lab as a static site, where this package runs in the browser under Pyodide."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import shutil
@@ -17,11 +15,11 @@ from ..support.files import PACKAGE, PathLike, write_file
 from .page import ASSETS, TITLE, lab_page
 
 RUNTIME = "lab-runtime"
-FROM_NPM, FROM_PIP = ["pyodide@314.0.8", "@viz-js/viz@3.31.0"], ["numpy==2.6.0", "graphviz==0.21"]
+FROM_NPM, FROM_PIP = ["pyodide@314.0.8", "@viz-js/viz@3.32.0"], ["numpy==2.6.0", "graphviz==0.21"]
 FOR_PYODIDE = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
 SHA256 = {
     "pyodide": "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb",
-    "viz-js": "7dc0189874849cca2fed7cbe88bf334cd0e6e012db16657794a812ad6f2b8c70",
+    "viz-js": "3b4da1ff3e75c50ab5c6cb80797676fbf4f7df9cf5bee808ac2aaa29a927d00b",
     "numpy": "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc",
     "graphviz": "54f33de9f4f911d7e84e4191749cac8cc5653f815b06738c54db9a15ab8b1e42",
 }
@@ -51,7 +49,7 @@ def runtimes() -> dict[str, bytes]:
     npm = shutil.which("npm")
     if npm is None:
         raise RuntimeError(
-            "the export fetches Pyodide with npm, which is not on PATH; install Node.js"
+            "the export fetches Pyodide with npm, which is not on PATH; install Node.js 26"
         )
     with tempfile.TemporaryDirectory() as folder:
         fetch("npm", [npm, "pack", "--ignore-scripts", *FROM_NPM], folder)

@@ -1,7 +1,5 @@
 """Each lesson is a link: some settings, a title, and a few steps."""
 
-from __future__ import annotations
-
 from urllib.parse import urlencode
 
 

@@ -1,16 +1,13 @@
 """`reply`: all that a page can ask. A message is JSON data, and nothing in it is run as code."""
 
-from __future__ import annotations
-
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from . import derivatives, table_dialog
 from .script import script
 from .settings import Settings, one_of
 from .tab import NO_POINTS, Tab
 
-T = TypeVar("T")
 SLICE = 0.02  # seconds of training for one message, so that the next one is answered soon
 MOST_TABS = 64
 TABS: dict[str, Tab] = {}  # by the id that each page gives itself; the least recently used is first
@@ -32,7 +29,7 @@ def read(text: str | bytes) -> dict[str, Any]:
 
 
 def act(message: dict[str, Any]) -> dict[str, Any]:
-    def given(name: str, kind: type[T]) -> T:
+    def given[T](name: str, kind: type[T]) -> T:
         if type(value := message.get(name, kind())) is not kind:
             raise ValueError(f"{name}: expected {kind.__name__}, got {value!r:.40}")
         return value

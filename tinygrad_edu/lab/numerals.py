@@ -1,7 +1,5 @@
 """Numbers as people write them in tables: 1,234.5 or 1.234,5 or $409,000 or 85%."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """The lab's one page."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the page shows of a run, at the weights that its Values hold."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 from itertools import islice

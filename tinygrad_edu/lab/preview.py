@@ -1,7 +1,5 @@
 """Serving an export from this computer, to try it out."""
 
-from __future__ import annotations
-
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path

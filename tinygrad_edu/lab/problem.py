@@ -1,7 +1,5 @@
 """The data that the settings ask for: as it is drawn, and as the network gets it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -71,7 +69,7 @@ class LabData:
         if len(self.classes) == 2:
             return np.column_stack([-outputs, outputs])
         mean, spread = self.label_scale or (0.0, 1.0)
-        return outputs * spread + mean
+        return np.asarray(outputs * spread + mean)
 
     def describe(self, row: int) -> str:
         label = self.region.y[row].item()

@@ -1,7 +1,5 @@
 """AdaBoost or a kernel method, on the rows and the inputs that the network gets."""
 
-from __future__ import annotations
-
 import copy
 import math
 from functools import cached_property

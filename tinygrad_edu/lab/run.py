@@ -1,7 +1,5 @@
 """Training that can stop at any moment. It takes the steps that calls of `fit` would take."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """“Copy as Python”: a run as calls of `fit`, with each change that the user made on the way."""
 
-from __future__ import annotations
-
 import sys
 import textwrap
 from collections.abc import Iterator

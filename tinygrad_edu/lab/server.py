@@ -1,7 +1,5 @@
 """The lab's server: one page to get, and one place to post messages to."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

@@ -1,7 +1,5 @@
 """What a page can ask for. Settings travel as text, just as a link holds them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Collection

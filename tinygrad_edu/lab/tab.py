@@ -1,7 +1,5 @@
 """One browser tab's run, and what the Train page can do with it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

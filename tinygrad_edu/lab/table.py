@@ -1,7 +1,5 @@
 """The table that the lab learns: one or two inputs and a target, in the form that a link holds."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math

@@ -4,8 +4,6 @@ Where a table can be read in two ways we do not guess. A doubt is a question wit
 each of which sets some of the user's `Choices`. The table can be used once none is left.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, fields
 from typing import Any
 

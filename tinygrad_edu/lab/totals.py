@@ -1,7 +1,5 @@
 """Rows that sum other rows up. They are found by their numbers, whatever they are called."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 

@@ -1,18 +1,15 @@
 """`@block`: it notes on a function's results which call made them. Only drawings read the notes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import wraps
 from itertools import count
 from types import GeneratorType
-from typing import Any, TypeVar
+from typing import Any
 
 from .numbers import NumberLike
 from .standin import TRACE
 
-F = TypeVar("F", bound=Callable[..., Any])
 CLOCK = count()
 LAZY = GeneratorType, map, filter, zip, enumerate
 
@@ -32,7 +29,7 @@ class BlockCall:
         return vars(self) | {"code": None}  # a local function cannot be pickled
 
 
-def block(function: F) -> F:
+def block[F: Callable[..., Any]](function: F) -> F:
     """Draw and step through each call of this function as one box, which can be opened.
 
     The box has the function's name. On a class, or on its `__call__`, it has the class's name.

@@ -1,7 +1,5 @@
 """What compiled code mentions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from types import CodeType
 

@@ -1,7 +1,5 @@
 """Arguments and settings, checked with errors that say what was expected and what came."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable, Sequence, Sized
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """`where` and `maximum` keep the side that they did not take in the graph. Backprop skips it."""
 
-from __future__ import annotations
-
 from operator import attrgetter
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A table's column names. What was trained on named columns finds them again by name."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import wraps
 from inspect import unwrap

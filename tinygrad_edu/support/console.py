@@ -1,7 +1,5 @@
 """Text that `print` can show, also where the console is not Unicode."""
 
-from __future__ import annotations
-
 import sys
 
 PLAIN = {"×": "*", "∂": "d", "→": "->", "…": "...", "θ": "theta", "−": "-"}

@@ -1,11 +1,9 @@
 """Examples whose rows may differ in length, kept as a block of arrays for each shape."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +11,6 @@ from .checks import OutOfRange
 from .columns import Names, check_paired, column_names, input_names, trained_targets
 from .numbers import is_many
 from .tables import Array, Ragged, as_table, check_lengths, flattened
-
-T = TypeVar("T")
 
 
 class Block(NamedTuple):
@@ -44,7 +40,7 @@ class Block(NamedTuple):
         """Its x and perhaps its target, in lists and plain numbers."""
         return [table[place].tolist() for table in self.tables]
 
-    def each(self, function: Callable[..., T]) -> Iterator[T]:
+    def each[T](self, function: Callable[..., T]) -> Iterator[T]:
         """Call it on each example. A bad index or label names its row."""
         for place, row in enumerate(self.rows):
             try:
@@ -66,7 +62,7 @@ class Examples:
         """
         names = tuple(tables)
         given = [list(t) if isinstance(t, Iterator) else t for t in tables.values()]
-        read = [*map(table_or_rows, given, names, columns)]
+        read = [*map(table_or_rows, given, names, columns, strict=False)]  # X may come alone
         if len(read) > 1:
             prefix = names[0].removesuffix("X")
             check_lengths(read[0], read[1], prefix)

@@ -1,7 +1,5 @@
 """Writing a file whole or not at all, and telling our own files from users'."""
 
-from __future__ import annotations
-
 import errno
 import os
 import shutil

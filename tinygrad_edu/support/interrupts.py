@@ -1,7 +1,5 @@
 """Staying whole when Ctrl-C arrives, which it can between any two lines."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -9,13 +7,10 @@ from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import wraps
 from itertools import chain, repeat
-from typing import Any, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import Any
 
 
-def with_cleanup(job: Callable[[], T], cleanup: Callable[[], None]) -> T:
+def with_cleanup[T](job: Callable[[], T], cleanup: Callable[[], None]) -> T:
     """As `try` and `finally`, but a clean-up that Ctrl-C cuts short is run again."""
     try:
         result = job()
@@ -39,7 +34,7 @@ class SharedSetting:
         self.jobs: set[object] = set()
         self.lock = threading.RLock()
 
-    def during(self, job: Callable[[], T]) -> T:
+    def during[T](self, job: Callable[[], T]) -> T:
         ticket = object()
 
         def run() -> T:
@@ -69,14 +64,14 @@ def set_at_once(*columns: tuple[Iterable[Any], str, Iterable[Any]]) -> None:
     deque(chain(*settings), maxlen=0)
 
 
-def run_with(variable: ContextVar[Any], setting: Any, job: Callable[..., T], *args: Any) -> T:
+def run_with[T](variable: ContextVar[Any], setting: Any, job: Callable[..., T], *args: Any) -> T:
     """Run a job with the variable set, in a copy of the context, so that it cannot stay set."""
     context = copy_context()
     context.run(variable.set, setting)
     return context.run(job, *args)
 
 
-def isolated(function: Callable[P, T]) -> Callable[P, T]:
+def isolated[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Run it in a copy of the context, so that an `np.errstate` inside it cannot stay set."""
 
     @wraps(function)

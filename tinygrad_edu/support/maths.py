@@ -1,7 +1,5 @@
 """The `math` module, with errors that name their operands. A stand-in answers for itself."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -64,7 +62,7 @@ def power_or_inf(x: Number, n: Number) -> Number:
     """x**n for a slope, which is infinite where the curve is vertical, as sqrt is at 0."""
     try:
         return x**n if type(x) is float and type(n) is float else power(x, n)
-    except (OverflowError, ZeroDivisionError):
+    except OverflowError, ZeroDivisionError:
         if isinstance(x, StandIn) or isinstance(n, StandIn):
             raise  # a Value could not carry the infinity on to the next derivative
         return (-1.0 if x < 0 else 1.0) ** n * math.inf

@@ -1,7 +1,5 @@
 """The JSON that holds a saved model: writing it readably, and reading it with care."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections import Counter
@@ -31,7 +29,7 @@ def parse(content: bytes) -> dict[str, Any]:
             raise ValueError("the file is empty") from None
         cause = "it is cut short or damaged" if FORMAT in error.doc else "it is not a saved model"
         raise ValueError(f"{cause} (invalid JSON at line {error.lineno}: {error.msg})") from None
-    except (UnicodeDecodeError, RecursionError):
+    except UnicodeDecodeError, RecursionError:
         raise ValueError("it is not a saved model, which is JSON text") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f'it is JSON, but not a saved model: "format" is not "{FORMAT}"')

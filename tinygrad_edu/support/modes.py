@@ -1,13 +1,9 @@
 """Whether a model is training, which is when dropout is on."""
 
-from __future__ import annotations
-
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from .parameters import modules_in
-
-Self = TypeVar("Self", bound="Modes")
 
 # Validation, `predict` and plots set this, so that they need not change a model to evaluate it.
 EVALUATING = ContextVar("evaluating", default=False)
@@ -27,12 +23,12 @@ class Modes:
     def training(self, mode: Any) -> None:
         self._training = mode
 
-    def train(self: Self, mode: bool = True) -> Self:
+    def train(self, mode: bool = True) -> Self:
         """Switch dropout on, here and in all that this holds."""
         set_training(self, bool(mode))
         return self
 
-    def eval(self: Self) -> Self:
+    def eval(self) -> Self:
         """Switch dropout off, here and in all that this holds."""
         set_training(self, False)
         return self

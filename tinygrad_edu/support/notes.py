@@ -1,7 +1,5 @@
 """The attributes that `fit` leaves in a model, beside its weights."""
 
-from __future__ import annotations
-
 from typing import Any
 
 PROGRESS = "_progress"  # its default optimizer and its shuffles

@@ -1,7 +1,5 @@
 """Comparison, formatting and conversion for Value."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from numbers import Real

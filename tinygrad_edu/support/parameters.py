@@ -1,7 +1,5 @@
 """What a model holds, by path; and the rare cases of `Module.parameters`."""
 
-from __future__ import annotations
-
 import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, ValuesView

@@ -1,7 +1,5 @@
 """A progress bar, where someone is there to watch it."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any

@@ -4,8 +4,6 @@ This is how we know which Values a function may read, and whether anything has c
 traced. Where something cannot be looked into, the answer says so, and callers assume the worst.
 """
 
-from __future__ import annotations
-
 import dis
 import gc
 import random
@@ -26,11 +24,10 @@ from types import (
     SimpleNamespace,
     WrapperDescriptorType,
 )
-from typing import Any, TypeVar
+from typing import Any
 
 from .bytecode import with_nested
 
-T = TypeVar("T")
 Reader = Callable[[Any], list[Any]]  # it lists what an object holds
 
 MOST_ITEMS = 1_000_000  # not counting Values
@@ -76,7 +73,7 @@ class Reach:
                 seen.add(id(thing))
                 stack += reversed(self.enter(thing))
 
-    def found(self, kind: type[T]) -> list[T]:
+    def found[T](self, kind: type[T]) -> list[T]:
         """The sealed objects of this kind, each once."""
         kinds = {each for each in set(map(type, self.sealed)) if issubclass(each, kind)}
         return list(dict.fromkeys([thing for thing in self.sealed if type(thing) in kinds]))

@@ -1,7 +1,5 @@
 """Where random numbers come from: first weights, and dropout's streams."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

@@ -1,17 +1,14 @@
 """Saying, once and early, that the scalar engine will take long."""
 
-from __future__ import annotations
-
 import sys
 import time
 import traceback
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from .files import is_our_file
 
-T = TypeVar("T")
 LONG = 3.0  # seconds
 
 
@@ -29,7 +26,7 @@ class SlowRunTimer:
         self.total, self.done, self.spent = total, 0, 0.0  # in examples, and scalar seconds
         self.has_warned = False
 
-    def timed(self, function: Callable[..., T], reason: str) -> Callable[..., T]:
+    def timed[T](self, function: Callable[..., T], reason: str) -> Callable[..., T]:
         """A function of one example, with its time counted. With no reason, nothing is said."""
 
         def call(*example: Any) -> T:

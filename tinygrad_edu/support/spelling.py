@@ -1,7 +1,5 @@
 """How an op is spelt in a formula."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 BETWEEN = "+", "-", "*", "/", "**", "<", "<=", ">", ">=", "==", "!=", "&", "|"

@@ -3,8 +3,6 @@
 Higher derivatives put a stand-in for a Value in `data`, and the vectorizer one for an array.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any

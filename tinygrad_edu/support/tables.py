@@ -1,7 +1,5 @@
 """Users' data, checked once, with errors that name the row and the cause."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Sized
 from numbers import Real

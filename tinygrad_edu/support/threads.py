@@ -4,16 +4,13 @@ Threads wait for each other at the end of every product. If another process take
 browser does, each wait lasts a whole time slice, and training runs several times slower.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from .interrupts import SharedSetting
 
-T = TypeVar("T")
 # BLAS splits a product among threads from so many multiplications, or a dot from this length.
 SPLITS_PRODUCTS, SPLITS_DOTS = 200_000, 10_000
 THREADS_PAY = 20_000_000  # multiplications in one product
@@ -43,7 +40,7 @@ def put_back() -> None:
 ONE_THREAD = SharedSetting(limit, put_back)
 
 
-def with_threads_for(product: int, longest: int, job: Callable[[], T]) -> T:
+def with_threads_for[T](product: int, longest: int, job: Callable[[], T]) -> T:
     """Run a job, given the multiplications in its largest product, and its longest vector."""
     is_split = product > SPLITS_PRODUCTS or longest > SPLITS_DOTS
     if is_split and product < THREADS_PAY and sys.platform != "emscripten":

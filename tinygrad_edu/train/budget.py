@@ -2,8 +2,6 @@
 never by a clock, so that every machine gives the same result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

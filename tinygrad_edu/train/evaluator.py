@@ -1,10 +1,8 @@
 """Running a model over many examples: on arrays where that is right, and otherwise on scalars."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +19,6 @@ from ..vectorize.plan_cache import PlanCache
 from .tasks import Gradient, Outputs, Task
 from .weights import Snapshot, Weights
 
-T = TypeVar("T")
 ENGINES = "auto", "scalar", "vectorized"
 MOST_CACHES = 2  # so that going back and forth between train() and eval() costs no trace
 LARGE_GRAPH = 500_000  # edges, from which each row on the scalar engine takes a noticeable time
@@ -257,5 +254,5 @@ def mean_loss(evaluator: Evaluator, losses: Task, examples: Examples) -> float:
         return math.inf
 
 
-def in_mode(task: Task, job: Callable[..., T], *args: Any) -> T:
+def in_mode[T](task: Task, job: Callable[..., T], *args: Any) -> T:
     return run_with(EVALUATING, EVALUATING.get() or not task.drops, job, *args)

@@ -1,7 +1,5 @@
 """The loss of guessing: the lowest that a model can reach if it ignores its inputs."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What each layer passes forward and what comes back to it, for plots, the lab and `diagnose`."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict
@@ -61,7 +59,7 @@ def pieces(f: Callable[[Value], Value]) -> tuple[Array, Array]:
     def height(z: float) -> float:
         try:
             return f(Value(z)).data
-        except (ArithmeticError, ValueError):  # outside its domain
+        except ArithmeticError, ValueError:  # outside its domain
             return math.nan
 
     with ignoring_flags():

@@ -1,7 +1,5 @@
 """Mini-batch gradient descent."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Callable

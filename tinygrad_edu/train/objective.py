@@ -1,7 +1,5 @@
 """`batched`: array speed inside a training loop of your own."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """A model's outputs for a whole data set."""
 
-from __future__ import annotations
-
 import weakref
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """What one call of `fit` leaves for the next, so that two calls equal one longer call."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`fit(schedule=...)`: a learning rate for each epoch or step."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any

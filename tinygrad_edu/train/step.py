@@ -1,7 +1,5 @@
 """One step of gradient descent on the scalar engine. This defines what `fit` computes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from typing import Any

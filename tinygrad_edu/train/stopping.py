@@ -1,7 +1,5 @@
 """Early stopping: `fit(patience=...)`."""
 
-from __future__ import annotations
-
 import math
 
 from .history import History

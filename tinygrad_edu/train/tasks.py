@@ -3,8 +3,6 @@
 A task says how to get that on each engine. An `Evaluator` chooses between the two.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Which Values a run trains, and the refusal of those that would silently stay behind."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any, NoReturn

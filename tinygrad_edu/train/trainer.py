@@ -1,12 +1,10 @@
 """The steps of gradient descent: on arrays for as long as that is right, and else on scalars."""
 
-from __future__ import annotations
-
 import copy
 import math
 import random
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +23,6 @@ from .tasks import Gradient, Outputs
 from .trainable import StaleResults, trainable
 from .weights import copied
 
-T = TypeVar("T")
 GATHERED = 32_768  # numbers copied out of the data at once, unless one batch has more
 
 
@@ -52,7 +49,7 @@ class Trainer(Evaluator):
         self.plan: Plan | None = None  # the latest, for the first shape of row
         self.tried: Any = None  # the optimizer's `update`
 
-    def running(self, size: int, job: Callable[[], T]) -> T:
+    def running[T](self, size: int, job: Callable[[], T]) -> T:
         """Run a job that takes `steps` of this size, with NumPy's warnings off and threads set."""
         with ignoring_flags():
             plan = self.plan if self.is_vectorized else None

@@ -1,10 +1,8 @@
 """Trying things out on a model, and leaving it as it was."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +15,10 @@ from ..support.reach import Reach
 from ..support.rng import Draws
 from .weights import Weights
 
-T = TypeVar("T")
 LARGEST = 20_000_000  # bytes; a larger array is data, and no state
 
 
-def as_a_trial(job: Callable[[], T], model: Any, *others: Any) -> T:
+def as_a_trial[T](job: Callable[[], T], model: Any, *others: Any) -> T:
     """Run the job. Then undo all that training can do to the model, and to a loss among `others`.
 
     In the job, `fit` starts as if it had never been called.
@@ -52,7 +49,7 @@ def as_a_trial(job: Callable[[], T], model: Any, *others: Any) -> T:
     return with_cleanup(run, undo)
 
 
-def as_a_trial_of_a_loop(job: Callable[[], T], model: Any, step: Any) -> T:
+def as_a_trial_of_a_loop[T](job: Callable[[], T], model: Any, step: Any) -> T:
     """It also undoes what the job overwrote in the optimizers, lists, dicts and arrays that the
     step can reach, such as a momentum of the user's own. A list that grew is a log, and is left.
     """

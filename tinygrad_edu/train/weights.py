@@ -1,7 +1,5 @@
 """Where the weights are: in their Values, or in one array while training runs on arrays."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any, NamedTuple
 

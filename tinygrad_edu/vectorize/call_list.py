@@ -3,8 +3,6 @@
 On small networks the time goes to Python between the calls, so all deciding is done here, ahead.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """An op's value and local derivatives as NumPy steps, found by calling its method on symbols."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Find the dot products in sums that were written by hand, such as `sum(w*x for ...) + b`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from itertools import count
 

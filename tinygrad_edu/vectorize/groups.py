@@ -1,7 +1,5 @@
 """Nodes with the same op at the same depth cannot depend on each other, so they go together."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator

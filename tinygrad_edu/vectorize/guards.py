@@ -5,8 +5,6 @@ user's is traced, `data` and `grad` are therefore read through a guard on the cl
 changed, and other threads see the real numbers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any

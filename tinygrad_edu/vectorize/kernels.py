@@ -4,8 +4,6 @@ An op on a few numbers follows its formula. An op over many has an array form he
 hold to the scalar one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -185,7 +183,7 @@ def sum_of_products(w: Array, x: Array, out: Array) -> None:
 
 
 def largest(xs: Array, out: Array) -> None:
-    np.maximum.reduce(xs, 0, None, out, keepdims=True)
+    np.maximum.reduce(xs, axis=0, out=out, keepdims=True)
 
 
 def maximum(calls: CallList, step: ArrayStep, out: Slot) -> Backward:

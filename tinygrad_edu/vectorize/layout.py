@@ -4,8 +4,6 @@ Every array has a row for each node and a column for each example. One that is t
 examples, such as the parameters, has one column. An operand is some rows of some arrays.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple

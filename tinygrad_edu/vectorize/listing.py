@@ -1,7 +1,5 @@
 """Both passes of a plan in matrix notation, with a line for each step, as on a slide."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

@@ -1,19 +1,16 @@
 """How a trace ends when the code needs a number that is not known."""
 
-from __future__ import annotations
-
 import linecache
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from ..graph.rules import Rule
 from ..ops import primitive
 from ..support.files import is_our_file
 from ..support.standin import TRACE
 
-T = TypeVar("T")
 CALLERS_OF_RULES = primitive(abs).__code__, Rule.on.__code__  # the two places that run a rule
 
 
@@ -41,7 +38,7 @@ def stop(reason: str) -> Callable[..., NoReturn]:
     return method
 
 
-def until_stopped(job: Callable[[], T], stops: list[Stop]) -> T:
+def until_stopped[T](job: Callable[[], T], stops: list[Stop]) -> T:
     """Run code on stand-ins. If they do not suit it, raise NotVectorizable with its line."""
     try:
         result = job()

@@ -1,7 +1,5 @@
 """A plan as a few lines of matrix notation, such as `h1 = relu(W1 @ x + b1)`."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from ..support.spelling import spell

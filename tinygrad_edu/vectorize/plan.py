@@ -1,11 +1,9 @@
 """A trace regrouped into a few array steps, and run forward and backward on a batch."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +20,6 @@ from .listing import both_passes
 from .notation import describe
 from .trace import Trace
 
-T = TypeVar("T")
 CHUNK = 60_000  # numbers in a program's arrays, past which more than 256 examples are split
 LARGEST = 4_000_000  # and past which fewer are
 MOST_PROGRAMS = 8  # sizes of batch for which a plan keeps its arrays
@@ -113,7 +110,7 @@ class Plan:
         self.product = max((w.size * x.shape[1] for w, x in products), default=0)  # for one example
         self.longest = max(source.size for source in self.layout.sources[1:])
 
-    def with_threads(self, batch: int, job: Callable[[], T]) -> T:
+    def with_threads[T](self, batch: int, job: Callable[[], T]) -> T:
         """Run a job that makes runs of this size, on as many BLAS threads as pay."""
         batch = min(batch, self.chunk)
         longest = max(len(self.theta), self.longest * batch)

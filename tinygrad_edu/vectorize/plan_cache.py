@@ -1,7 +1,5 @@
 """The plans for some code as it stands, and the Values that they read."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any

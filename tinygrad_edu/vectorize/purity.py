@@ -4,15 +4,13 @@ No inspection can prove that of arbitrary Python, so we never guess: code is pur
 unchanged, or if the user has marked it.
 """
 
-from __future__ import annotations
-
 import operator
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import wraps
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from .. import engine, layers, losses, nn, ops, optim
 from ..engine import Value
@@ -22,7 +20,6 @@ from ..support.files import is_our_file
 from ..support.numbers import HasData
 from ..support.rng import Draws
 
-T = TypeVar("T", bound=Callable[..., Any])
 OUR_FILES = engine, ops, nn, losses, layers, optim, maths
 # Each of our classes, and the attributes that its code reads.
 OUR_CLASSES: dict[type, tuple[str, ...]] = {
@@ -47,7 +44,7 @@ CURE = (
 )
 
 
-def pure(code: T) -> T:
+def pure[T: Callable[..., Any]](code: T) -> T:
     """Promise that a class or a function, with all that it calls, is safe to trace.
 
     Its result must depend on its arguments and the parameters alone, and it must change nothing.
@@ -61,7 +58,7 @@ def pure(code: T) -> T:
         raise TypeError(f"pure marks a class or a function, got {type(code).__name__}")
     try:
         code.__pure__ = code  # type: ignore[attr-defined]  # an heir or a wrapper is not `code`
-    except (AttributeError, TypeError):  # a built-in or a bound method takes no attributes
+    except AttributeError, TypeError:  # a built-in or a bound method takes no attributes
         return pure(wraps(code)(lambda *args: code(*args)))  # type: ignore[return-value]
     return code
 
@@ -108,7 +105,7 @@ class Verdict:
 def examine(*things: Any) -> Verdict:
     """Whether these models, losses or optimizers can be traced, with our code as it stands."""
     verdict, code = Verdict(), our_code()
-    if len(code) != len(UNPATCHED) or not all(map(operator.is_, code, UNPATCHED)):
+    if len(code) != len(UNPATCHED) or not all(map(operator.is_, code, UNPATCHED, strict=True)):
         for name, patch in patches():
             verdict.doubt(patch, f"{name} is patched")
         verdict.examine([*nn.ACTIVATIONS.values()])

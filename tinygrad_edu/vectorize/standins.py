@@ -4,8 +4,6 @@ Arithmetic on them works, so the engine records the graph as usual. Anything tha
 itself, such as an `if`, stops the trace: one graph would not be right for every example.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import repeat

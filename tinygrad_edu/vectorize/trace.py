@@ -1,12 +1,10 @@
 """Run a model once on stand-ins, and write down the graph that the engine recorded."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +20,6 @@ from .guards import with_guards
 from .not_vectorizable import Stop, until_stopped
 from .standins import Datum, Opaque
 
-T = TypeVar("T")
 Shape = tuple[int, ...]
 Form = tuple[Shape, type]  # of one row of a table
 
@@ -85,7 +82,7 @@ class Tracer:
             self.numbers, self.made, self.known = {}, set(), {}
         return self.result
 
-    def run(self, job: Callable[[], T]) -> T:
+    def run[T](self, job: Callable[[], T]) -> T:
         """Run code as a trace does. Raises NotVectorizable if it needs a number that is hidden."""
 
         def as_trace() -> T:

@@ -1,7 +1,5 @@
 """Whether anything that some code can reach has changed, other than its Values' numbers."""
 
-from __future__ import annotations
-
 import operator
 import weakref
 from collections.abc import Callable
@@ -64,7 +62,7 @@ class Watch:
         items, measures = self.look()
         if len(items) != len(self.items) or measures != self.measures:
             return True
-        return not all(map(operator.is_, items, self.items))
+        return not all(map(operator.is_, items, self.items, strict=True))
 
     def is_apart_from(self, function: Any, optimizer: Any) -> bool:
         """Whether calling it, and then setting the rate, can neither see nor change this code."""

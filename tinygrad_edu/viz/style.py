@@ -1,7 +1,5 @@
 """Colours, numbers and text, as every picture shows them."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Checks of a new node and of backward() itself. A fault found here is worked around afterwards."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

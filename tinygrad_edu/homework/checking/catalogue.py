@@ -1,7 +1,5 @@
 """The ops that an engine may have, and which of them this one has."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import operator
@@ -214,7 +212,7 @@ def values_at(heights: Heights, count: int) -> dict[tuple[float, ...], float]:
     for point in POINTS + FURTHER:
         try:
             found[point[:count]] = heights(*point[:count])
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             continue
     return found
 

@@ -1,7 +1,5 @@
 """What ops that we do not have ourselves must compute, where their names say it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,13 +1,12 @@
 """The engine under test: what it calls things, and how to work around a faulty backward pass."""
 
-from __future__ import annotations
-
 import dis
 import inspect
 import operator
 import random
 import sys
 import textwrap
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
@@ -245,8 +244,8 @@ def has_any(code: Any, *parts: str) -> bool:
 
 def parameters_of(function: Any) -> dict[str, inspect.Parameter]:
     try:
-        return dict(inspect.signature(function).parameters)
-    except (TypeError, ValueError):
+        return dict(inspect.signature(function, annotation_format=Format.STRING).parameters)
+    except TypeError, ValueError:
         return {}
 
 

@@ -1,7 +1,5 @@
 """Every check of the engine itself, in the order that lets each see past the ones before."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from ..ids import WITH_NUMBERS

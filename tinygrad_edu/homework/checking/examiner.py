@@ -1,7 +1,5 @@
 """`check_engine`: every check of a micrograd-style engine, causes before effects."""
 
-from __future__ import annotations
-
 import random
 from contextlib import ExitStack
 from pathlib import Path

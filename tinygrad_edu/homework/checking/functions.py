@@ -1,7 +1,5 @@
 """Functions such as softmax or a loss, held to the instructor's solution."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
@@ -122,7 +120,7 @@ class Function:
 
     def faults(self, adapter: EngineAdapter, arguments: list[Any]) -> Iterator[tuple[str, str]]:
         right, call = self.answers(arguments) or [], FunctionCall(adapter, self.name, arguments)
-        if len(call.numbers) != len(right) or not all(map(close, call.numbers, right)):
+        if len(call.numbers) != len(right) or not all(map(close, call.numbers, right, strict=True)):
             got_text, right_text = (
                 ", ".join(f"{x:.6g}" for x in xs) for xs in (call.numbers, right)
             )

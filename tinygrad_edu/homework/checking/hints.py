@@ -1,7 +1,5 @@
 """What an exception in a student's engine usually means."""
 
-from __future__ import annotations
-
 import re
 
 from ..monitor import Attempt, Borrowed, Unfinished

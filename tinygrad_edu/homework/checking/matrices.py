@@ -1,7 +1,5 @@
 """The optional stage: backward passes in NumPy, judged by `gradcheck` on our own scalar graph."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import permutations
@@ -45,7 +43,9 @@ def cases(id: str) -> Iterator[Case]:
             for logits in Z, Z + 999 * (np.arange(examples)[:, None] == 0):
                 yield Case(
                     {"logits": logits, "labels": labels},
-                    lambda logits, *, y=labels: sum(map(cross_entropy, logits, y)) / len(y),
+                    lambda logits, *, y=labels: (
+                        sum(map(cross_entropy, logits, y, strict=True)) / len(y)
+                    ),
                 )
 
 
@@ -94,7 +94,7 @@ def judge(case: Case, answer: Any) -> tuple[str, str] | None:
     claims = list(answer) if count > 1 and isinstance(answer, (list, tuple)) else [answer]
     try:
         claims = [*map(data, claims)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         claims = []
     if len(claims) != count:
         return f"it must return {wanted}, in NumPy's floats", "a `return` is missing or incomplete"

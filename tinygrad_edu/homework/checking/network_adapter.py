@@ -1,10 +1,9 @@
 """Building a student's Neuron, Layer and MLP, calling them, and finding their weights."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 import random
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -56,8 +55,8 @@ class Design(NamedTuple):
 
 def accepts(function: Any, arguments: tuple[Any, ...], **options: Any) -> bool:
     try:
-        inspect.signature(function).bind(*arguments, **options)
-    except (TypeError, ValueError):
+        inspect.signature(function, annotation_format=Format.STRING).bind(*arguments, **options)
+    except TypeError, ValueError:
         return False
     return True
 

@@ -1,7 +1,5 @@
 """A fault in a network as a result: with the file, a marked line and a picture."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """What any Neuron, Layer and MLP must do. Each rule runs one, and gives the fault that it sees."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -128,7 +126,9 @@ def is_weighted_sum(x: list[float], slopes: list[float]) -> bool:
     """If so, its slopes in the weights and the bias stand in the ratios x[0] : x[1] : x[2] : 1."""
     sizes = sorted(abs(slope) for slope in slopes if slope)
     right = sorted([*x, 1.0])
-    return len(sizes) == len(right) and all(map(is_near, [s / sizes[-1] for s in sizes], right))
+    return len(sizes) == len(right) and all(
+        map(is_near, [s / sizes[-1] for s in sizes], right, strict=True)
+    )
 
 
 def is_linear(network: Network) -> bool:
@@ -153,7 +153,7 @@ def against_reference(network: Network, reference: Network) -> Iterator[Fault]:
             for each in network, reference:
                 each.assign(weight, weight)
             got, right = network.numbers(x), reference.numbers(x)
-            if len(got) != len(right) or not all(map(close, got, right)):
+            if len(got) != len(right) or not all(map(close, got, right, strict=True)):
                 got_text, right_text = (", ".join(f"{v:.5g}" for v in vs) for vs in (got, right))
                 seen = f"with every weight {weight} and x = {x}, it gives {got_text}"
                 likely = "an activation is not the one that was assigned, or not in its place"

@@ -1,7 +1,5 @@
 """Checks of Neuron, Layer and MLP: finding them, and running each past the faults below it."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """The check of a new Value. A fault found here is mended for all the other checks."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks of an operator with a plain number on one side, as in `x + 2` and `2 + x`."""
 
-from __future__ import annotations
-
 from ...check.programs import apply, source
 from ...engine import Value
 from ..ids import OPERATORS

@@ -3,8 +3,6 @@
 The other op is one that is right in the place where it stands, so no fault is laid on the wrong op.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

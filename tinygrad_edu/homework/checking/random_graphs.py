@@ -1,7 +1,5 @@
 """Random programs over the ops that have passed."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 

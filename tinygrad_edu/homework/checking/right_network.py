@@ -1,7 +1,5 @@
 """A right Neuron, Layer or parameters() in the place of a student's faulty one."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager

@@ -5,8 +5,6 @@ and we remember what it was made from. That cuts the graph into pieces. The stud
 runs on each piece, and we carry the gradient across the cuts.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager

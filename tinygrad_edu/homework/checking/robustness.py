@@ -1,7 +1,5 @@
 """What a first engine is not expected to get right. Each check returns what it found, or ""."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

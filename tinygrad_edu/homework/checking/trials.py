@@ -1,13 +1,11 @@
 """One program on the student's engine and on ours."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from ...check.gradients import gradcheck
 from ...check.programs import Instruction, Program, apply
@@ -17,7 +15,6 @@ from ..monitor import Attempt, SourceLine
 from ..report import Result
 from .engine_adapter import EngineAdapter
 
-T = TypeVar("T")
 MOST_LINES = 100_000  # of the student's; a trial takes a few hundred
 RELATIVE, ABSOLUTE = 1e-5, 1e-7
 NUDGE = 2e-6  # an op may move its input by this much, as log(x + 1e-6) does
@@ -34,7 +31,7 @@ def is_fair(program: Program) -> bool:
     return is_moderate(program) and bool(gradcheck(program, program.inputs))
 
 
-def cached_for_known_ops(function: Callable[[Program], T]) -> Callable[[Program], T]:
+def cached_for_known_ops[T](function: Callable[[Program], T]) -> Callable[[Program], T]:
     """Many checks ask about the same program. An op of the student's may give other answers."""
     cached = lru_cache(maxsize=8192)(function)
 
@@ -50,7 +47,7 @@ def cached_for_known_ops(function: Callable[[Program], T]) -> Callable[[Program]
 def is_moderate(program: Program) -> bool:
     try:
         variables = program.variables(*map(Value, program.inputs))
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return False
     sizes = [abs(x.data) for v in variables for x in (v, *v.inputs)]
     near_zero = any(0 < size < 1e-3 for size in sizes)

@@ -1,7 +1,5 @@
 """Copying what was handed in into a scratch folder, with its zip files opened."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import unicodedata

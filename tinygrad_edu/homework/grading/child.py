@@ -1,7 +1,5 @@
 """The child process of `process`. If one line hangs, it writes down where, and ends."""
 
-from __future__ import annotations
-
 import faulthandler
 import json
 import os

@@ -1,7 +1,5 @@
 """Who handed in what, in a folder as Canvas, Moodle or Gradescope gives it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """A row and a page for each student of a class."""
 
-from __future__ import annotations
-
 import csv
 import io
 import os

@@ -1,7 +1,5 @@
 """Gradescope's results file."""
 
-from __future__ import annotations
-
 import json
 
 from ...support.files import PathLike, write_file

@@ -1,7 +1,5 @@
 """Checking a file in a child process, so that nothing it does can reach ours."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

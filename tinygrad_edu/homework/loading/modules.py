@@ -1,7 +1,5 @@
 """A submission's modules. They import one another, never an installed namesake."""
 
-from __future__ import annotations
-
 import builtins
 import itertools
 import sys

@@ -6,7 +6,6 @@ the keyboard. If checked code later asks for a name that such a statement sets, 
 Imports of libraries wait in the same way, so that one which is slow or missing does no harm.
 """
 
-from __future__ import annotations
 import __future__
 
 import ast

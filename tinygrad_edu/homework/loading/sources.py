@@ -1,7 +1,5 @@
 """The top-level statements of a Python file or a notebook."""
 
-from __future__ import annotations
-
 import ast
 import linecache
 import warnings
@@ -62,7 +60,7 @@ def as_python(text: str) -> str:
 def text_of(path: Path) -> str:
     try:
         return decode_source(path.read_bytes())
-    except (SyntaxError, UnicodeError):
+    except SyntaxError, UnicodeError:
         raise ValueError(f"{path.name} is not UTF-8 text, which Python needs; save it so") from None
 
 

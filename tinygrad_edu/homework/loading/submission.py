@@ -1,7 +1,5 @@
 """Finding the engine, and what is built on it, in a file or a folder."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """A model with its data and its loss, and the sample that the experiments use."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -76,7 +74,7 @@ class Case:
             return math.nan
 
     def mean_loss_at(self, outputs: Iterable[Any], targets: Iterable[Any]) -> float:
-        return float(np.mean([*map(self.loss_at, outputs, targets)]))
+        return float(np.mean([*map(self.loss_at, outputs, targets, strict=True)]))
 
     def guessing(self, sample: Block) -> float:
         """The loss of a model that ignores its inputs. For a loss of the user's it is estimated."""

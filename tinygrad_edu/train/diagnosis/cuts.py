@@ -1,7 +1,5 @@
 """Gradients that do not arrive, or that arrive wrong."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Collection, Iterator

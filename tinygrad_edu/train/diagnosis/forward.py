@@ -1,7 +1,5 @@
 """Running examples on the scalar engine, and what can go wrong there: a bad label, or a NaN."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -122,7 +120,7 @@ def look_at_all_rows(case: Case, trainer: Trainer, blocks: list[Block]) -> None:
 
     def is_sound(part: Block) -> bool:
         try:
-            return bool(np.isfinite(trainer.evaluate(trainer.gradient, Examples.of(part))).all())
+            return bool(np.isfinite(trainer.evaluate(trainer.gradient, Examples.of(part))[0]).all())
         except TROUBLE:
             return False
 

@@ -3,8 +3,6 @@
 Any loss is judged by what it does: it is called on made-up outputs.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finding the student's own lines, by listening as their code reads and writes Values."""
 
-from __future__ import annotations
-
 import linecache
 import sys
 import traceback
@@ -9,15 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from types import CodeType, FrameType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ... import arrays
 from ...engine import Value
 from ...support.files import is_our_file
 from ...support.interrupts import run_with
 from ...vectorize.guards import LISTENER, with_guards
-
-T = TypeVar("T")
 
 
 class Line(NamedTuple):
@@ -47,7 +43,7 @@ class Listener:
         self.made: dict[Value, Line] = {}
         self.taken: dict[Value, Line] = {}
 
-    def run(self, job: Callable[..., T], *args: Any) -> T:
+    def run[T](self, job: Callable[..., T], *args: Any) -> T:
         return with_guards(partial(run_with, LISTENER, self, job, *args))
 
     def __call__(self, value: Value, name: str, is_set: bool) -> None:

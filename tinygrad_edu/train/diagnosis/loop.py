@@ -1,7 +1,5 @@
 """`diagnose_step`: what one step of the student's own loop does, against the true gradient."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

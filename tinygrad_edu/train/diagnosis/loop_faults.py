@@ -1,7 +1,5 @@
 """The mistakes that a training loop can make."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """`diagnose`: why a model does not learn from its data."""
 
-from __future__ import annotations
-
 import random
 from typing import Any
 

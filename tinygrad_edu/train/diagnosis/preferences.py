@@ -1,7 +1,5 @@
 """Which output a loss asks for at each label. A sound one follows the label."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

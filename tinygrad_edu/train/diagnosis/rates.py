@@ -1,7 +1,5 @@
 """Short runs of training: a sweep of the learning rate, and an attempt to fit one batch."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What a diagnosis found, as text and in a notebook."""
 
-from __future__ import annotations
-
 import html
 import textwrap
 from dataclasses import dataclass, field

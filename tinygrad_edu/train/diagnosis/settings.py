@@ -1,7 +1,5 @@
 """Settings that are far outside their useful range: weight decay, dropout and momentum."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

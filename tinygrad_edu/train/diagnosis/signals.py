@@ -1,7 +1,5 @@
 """The sizes of what flows through the model: inputs, activations and gradients."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator

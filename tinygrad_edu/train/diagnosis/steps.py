@@ -1,7 +1,5 @@
 """The record of one step of the student's loop: what it did, and in which order."""
 
-from __future__ import annotations
-
 import math
 from types import FrameType
 from typing import NamedTuple

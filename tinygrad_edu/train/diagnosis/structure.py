@@ -1,7 +1,5 @@
 """Networks that are less than they look: neurons that are all alike, or layers that add nothing."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any

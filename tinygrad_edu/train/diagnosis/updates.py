@@ -4,8 +4,6 @@ Whatever the optimizer and its state, a weight must end lower for a positive gra
 negative one. What the two moves have in common is momentum and decay, and nothing else.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any

@@ -3,8 +3,6 @@
 A block holds the ops between a call's arguments and its results that nothing outside reads.
 """
 
-from __future__ import annotations
-
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Collection

@@ -1,7 +1,5 @@
 """Choosing how much of a graph to show."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any

@@ -1,7 +1,5 @@
 """`draw`: a picture of a graph, or of a network."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any

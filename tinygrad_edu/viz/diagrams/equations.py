@@ -1,7 +1,5 @@
 """A matrix equation with its numbers, and its forms as text and as a Graphviz table."""
 
-from __future__ import annotations
-
 import html
 import math
 from collections.abc import Mapping, Sequence
@@ -97,7 +95,7 @@ def as_text(equation: Equation) -> list[str]:
         columns.append(lines)
     widths = [max(map(len, lines)) for lines in columns]
     rows_of_text = zip_longest(*columns, fillvalue="")
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows_of_text]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows_of_text]
 
 
 def as_table(equation: Equation) -> str:

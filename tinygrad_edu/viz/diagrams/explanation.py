@@ -1,7 +1,5 @@
 """`explain`: the stepper's steps, as text."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...engine import Value

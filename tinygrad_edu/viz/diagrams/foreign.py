@@ -1,7 +1,5 @@
 """The scene for a graph that another micrograd-style engine recorded."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The coarsest scene: a box for each layer and each kind of block. It suits any size."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter, defaultdict

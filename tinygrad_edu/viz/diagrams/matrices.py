@@ -1,7 +1,5 @@
 """A layer's two passes as matrix equations. Every number in them is read from the scalar graph."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence

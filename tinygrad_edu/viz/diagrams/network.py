@@ -1,7 +1,5 @@
 """A network as DOT text: a circle for each neuron, and a line for each weight."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

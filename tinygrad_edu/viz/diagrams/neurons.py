@@ -1,7 +1,5 @@
 """The scene with a box for each neuron."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...engine import Value

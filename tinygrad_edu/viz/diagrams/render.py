@@ -1,7 +1,5 @@
 """DOT text to a picture: with `dot` if it is installed, else with pygraphviz's own Graphviz."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess

@@ -1,7 +1,5 @@
 """What a picture of a graph shows: boxes in topological order, and the links between them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

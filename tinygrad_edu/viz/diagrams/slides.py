@@ -1,7 +1,5 @@
 """`step_pictures`: the stepper's steps as a picture each, for slides."""
 
-from __future__ import annotations
-
 import textwrap
 from pathlib import Path
 from typing import Any

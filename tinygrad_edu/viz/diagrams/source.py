@@ -1,7 +1,5 @@
 """A scene as DOT text. Boxes and links are numbered, so the text is the same on every run."""
 
-from __future__ import annotations
-
 import html
 import math
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """The record of a forward and a backward pass, step by step. The stepper and `explain` show it."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

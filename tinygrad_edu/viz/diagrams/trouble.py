@@ -1,7 +1,5 @@
 """What a reader of the steps must be told: an inf or a NaN, or numbers that have since changed."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The decision boundary on a square grid of scores, as short straight lines."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...support.tables import Array

@@ -1,7 +1,5 @@
 """Pictures of training, as bytes for a page. Their size is bounded, however large the data."""
 
-from __future__ import annotations
-
 import base64
 import math
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """The ops inside each block, for the stepper to open."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Every parameter of a model with its gradient, for the stepper to open and search."""
 
-from __future__ import annotations
-
 import base64
 import re
 from array import array

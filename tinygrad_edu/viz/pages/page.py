@@ -1,7 +1,5 @@
 """Self-contained HTML pages, put together from the files in `assets`."""
 
-from __future__ import annotations
-
 import base64
 import html
 import json

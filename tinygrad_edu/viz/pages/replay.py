@@ -1,7 +1,5 @@
 """Watching training: `record` a real run of `fit`, then `watch` it on a page with a slider."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial

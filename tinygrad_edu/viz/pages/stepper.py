@@ -1,7 +1,5 @@
 """`step_through`: a page that plays both passes. Its script only shows numbers worked out here."""
 
-from __future__ import annotations
-
 import inspect
 import textwrap
 from collections.abc import Callable
@@ -137,6 +135,6 @@ def source_of(code: Callable[..., Any] | None) -> dict[str, str]:
     try:
         lines, first = inspect.getsourcelines(code)
         place = f"{Path(inspect.getfile(inspect.unwrap(code))).name}, line {first}"
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return {"place": "", "text": "# Python kept no source for this function."}
     return {"place": place, "text": textwrap.dedent("".join(lines)).rstrip()}

@@ -1,7 +1,5 @@
 """Loss curves, decision boundaries and 1-D fits. Each returns its Figure, and needs no display."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Mapping
 from pathlib import Path

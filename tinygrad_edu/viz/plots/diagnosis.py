@@ -1,7 +1,5 @@
 """The plots that go with a diagnosis in a notebook."""
 
-from __future__ import annotations
-
 import base64
 import math
 

@@ -1,7 +1,5 @@
 """What a model says over a plane or along a line. The plots and the replay both show this."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, NamedTuple
 

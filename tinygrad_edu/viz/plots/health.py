@@ -1,7 +1,5 @@
 """`plot_gradients`: what each layer passes forward, and what comes back to it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

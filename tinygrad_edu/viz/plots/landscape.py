@@ -1,7 +1,5 @@
 """`plot_landscape`: the loss over a plane of weights, with the paths that optimizers take."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -91,7 +89,7 @@ def plot_landscape(
             evaluator.move_to(centre + point @ directions)
             try:
                 return mean_loss(evaluator, losses, data)
-            except (ValueError, ZeroDivisionError):  # outside the loss's domain
+            except ValueError, ZeroDivisionError:  # outside the loss's domain
                 return math.nan
 
         loss_now()  # a fault in the data must not pass for a hole in the landscape

@@ -1,7 +1,5 @@
 """The question on an expression: its graph, with a blank for each number."""
 
-from __future__ import annotations
-
 import html
 import random
 from collections import defaultdict

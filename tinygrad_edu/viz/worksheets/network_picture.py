@@ -1,7 +1,5 @@
 """A small network as SVG, with blanks inside its neurons. Edges run only between the columns."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The question on a small network: both passes neuron by neuron, and one update."""
 
-from __future__ import annotations
-
 import html
 import random
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Choosing numbers for a question: small ones that are easy to work with, and that teach."""
 
-from __future__ import annotations
-
 import difflib
 import math
 import random

@@ -1,7 +1,5 @@
 """`worksheet`: a question with blanks to fill in by hand, and its key."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Mapping
 from pathlib import Path

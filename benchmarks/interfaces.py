@@ -55,7 +55,7 @@ def classes(inputs):
 
 def matrices(inputs):
     model, (X, y) = MLP(inputs, [32, 10], seed=0), classes(inputs)
-    loss = sum(map(cross_entropy, map(model, X[:8]), y, strict=True))
+    loss = sum(map(cross_entropy, map(model, X[:8]), y[:8], strict=True))
     return partial(step_through, loss, model=model, detail="layers")
 
 

@@ -1,5 +1,7 @@
 """A table's column names. What was trained on named columns finds them again by name."""
 
+__lazy_modules__ = ["inspect"]
+
 from collections.abc import Sequence
 from functools import wraps
 from inspect import unwrap

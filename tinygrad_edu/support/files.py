@@ -1,6 +1,9 @@
 """Writing a file whole or not at all, and telling our own files from users'."""
 
 import errno
+
+__lazy_modules__ = ["shutil"]
+
 import os
 import shutil
 from pathlib import Path

@@ -133,13 +133,14 @@ def with_blocks_together(order: Collection[Value], blocks: dict[Value, Block]) -
     """Another topological order, in which each block's members stand side by side."""
     if not blocks:
         return list(order)
-    units: dict[Any, Value] = {blocks.get(node, node): Value(0.0) for node in order}
+    # Sort a graph of twins, with one for each block. Leaves, which are most nodes, need none.
+    inner = [node for node in order if node.inputs or node in blocks]
+    units: dict[Any, Value] = {blocks.get(node, node): Value(0.0) for node in inner}
+    twin_of = {node: units[blocks.get(node, node)] for node in inner}
     for unit, twin in units.items():
         sources = unit.sources if isinstance(unit, Block) else unit.inputs
-        twin.inputs = tuple(units[blocks.get(x, x)] for x in sources)
+        twin.inputs = tuple([twin_of.get(x, x) for x in sources])
     *_, root = order
     nodes_of = {twin: x.members if isinstance(x, Block) else [x] for x, twin in units.items()}
-    together = [
-        x for twin in topological_order(units[blocks.get(root, root)]) for x in nodes_of[twin]
-    ]
+    together = [x for twin in topological_order(twin_of[root]) for x in nodes_of.get(twin, [twin])]
     return [*(node for node in together if node is not root), root]

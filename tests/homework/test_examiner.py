@@ -177,3 +177,15 @@ def test_annotations_are_never_evaluated(tmp_path):
     source = re.sub(r"(def \w+\(self)\b", r"\1: NotImported", SOLUTION)
     (tmp_path / "engine.py").write_text(source)
     assert source != SOLUTION and check_engine(runpy.run_path(tmp_path / "engine.py")["Value"])
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"), [("Neuron", ["nin"]), ("Layer", ["nin", "nout"]), ("MLP", ["nin", "nouts"])]
+)
+def test_a_network_may_be_a_dataclass(load, name, fields):
+    usual = f"class {name}:\n    def __init__(self, {', '.join(fields)}):\n"
+    lines = ["@dataclass", f"class {name}:", *(f"    {x}: object" for x in fields)]
+    lines += ["    def __post_init__(self):", *(f"        {x} = self.{x}" for x in fields), ""]
+    source = "from dataclasses import dataclass\n" + SOLUTION.replace(usual, "\n".join(lines))
+    assert usual in SOLUTION
+    assert ids(check_engine(load(source)), "ok") == ids(check_engine(load(SOLUTION)), "ok")

@@ -23,6 +23,7 @@ from ..support.files import is_our_file
 from .events import Follower, events_on, followed
 
 MOST_LINES, MOST_SECONDS = 2_000_000, 120  # for one attempt
+FEWER_SECONDS = 5  # once one has run out of time, since many more will meet the same loop
 LIBRARIES = "<", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 PROMPTS = "<stdin", "<ipython", "<python-input", "<console"
 AUTOGRAD_LIBRARIES = {"micrograd", "minitorch", "tinygrad", "torch", "jax", "autograd"}
@@ -81,7 +82,7 @@ class Monitor:
         """`files` are the student's. If they are not known, all but libraries count as theirs."""
         self.files = files
         self.allows_libraries = True  # autograd libraries, that is
-        self.is_running = False
+        self.is_running, self.seconds = False, MOST_SECONDS
 
     def is_theirs(self, file: str) -> bool:
         if self.files is not None:
@@ -123,8 +124,8 @@ class Monitor:
                     raise Unfinished("did not finish, or crashed Python")
             if not lines % 64:
                 self.heartbeat(False)
-                if time.monotonic() - start > MOST_SECONDS:
-                    lines = most_lines + 1
+                if time.monotonic() - start > self.seconds:
+                    lines, self.seconds = most_lines + 1, FEWER_SECONDS
             if lines > most_lines:  # at each line from now on, to get past a bare `except`
                 raise Unfinished("did not finish")
 

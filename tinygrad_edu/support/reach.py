@@ -60,6 +60,7 @@ class Reach:
         self.sealed: list[Any] = []  # such as Values, in the order of meeting them
         self.holders: list[tuple[Reader, Any]] = []  # all else that holds something
         self.arrays: list[Any] = []
+        self.generators: list[Any] = []  # NumPy's, of random numbers
         self.is_complete = True
         self.sets_globals = False
         self.items_left = MOST_ITEMS
@@ -110,12 +111,14 @@ class Reach:
             if not self.is_users(thing.__globals__.get("__name__")):
                 return in_closure
             self.is_complete &= names_in(thing.__code__)[1]
-            self.sets_globals |= sets_globals(thing.__code__)
+            self.sets_globals |= bool(globals_set_by(thing.__code__))
             return in_function
         if issubclass(kind, ModuleType):
             return in_namespace if self.is_users(thing.__name__) else None
         if issubclass(kind, type):
             return in_namespace if self.is_users(thing.__module__) else None
+        if kind.__name__ == "Generator" and kind.__module__.startswith("numpy."):
+            self.generators.append(thing)
         if kind.__module__.partition(".")[0] == "numpy" and kind.__flags__ & IMMUTABLE_TYPE:
             if kind.__name__ != "ndarray":
                 return None  # a number, a dtype or a function
@@ -169,9 +172,9 @@ def in_namespace(owner: Any) -> list[Any]:
 
 
 @lru_cache(maxsize=4096)
-def sets_globals(code: CodeType) -> bool:
+def globals_set_by(code: CodeType) -> tuple[str, ...]:
     steps = (step for part in with_nested(code) for step in dis.get_instructions(part))
-    return any(step.opname in ("STORE_GLOBAL", "DELETE_GLOBAL") for step in steps)
+    return tuple(x.argval for x in steps if x.opname in ("STORE_GLOBAL", "DELETE_GLOBAL"))
 
 
 @lru_cache(maxsize=4096)

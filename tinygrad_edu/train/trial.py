@@ -1,7 +1,10 @@
 """Trying things out on a model, and leaving it as it was."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,7 @@ from ..optim import Optimizer
 from ..support.interrupts import with_cleanup
 from ..support.notes import NOTES, forget_progress, notes_of
 from ..support.parameters import has_parameters, modules_in
-from ..support.reach import Reach
+from ..support.reach import Reach, globals_set_by
 from ..support.rng import Draws
 from .weights import Weights
 
@@ -49,20 +52,24 @@ def as_a_trial[T](job: Callable[[], T], model: Any, *others: Any) -> T:
     return with_cleanup(run, undo)
 
 
-def as_a_trial_of_a_loop[T](job: Callable[[], T], model: Any, step: Any) -> T:
-    """It also undoes what the job overwrote in the optimizers, lists, dicts and arrays that the
-    step can reach, such as a momentum of the user's own. A list that grew is a log, and is left.
+def leaving_no_trace[T](job: Callable[[], T], model: Any, *others: Any) -> T:
+    """As a trial, which also undoes what the user's own code keeps: a momentum, a decaying rate, a
+    random stream. A list that grew is a log, and is left.
     """
-    reach = Reach(step, model)
+    reach = Reach(*others, model)
     holders = [thing for _, thing in reach.holders]
     tables = [x for x in holders if isinstance(x, dict)]
-    tables += [vars(x) for x in holders if isinstance(x, Optimizer) or has_parameters(x)]
+    tables += [vars(x) for x in holders if hasattr(x, "__dict__") and has_state(x, reach)]
     dicts = [(x, dict(x)) for x in tables]
     lists = [(x, list(x)) for x in holders if type(x) is list]
     arrays = [
         (x, x.copy()) for x in reach.arrays if x.ndim and x.flags.writeable and x.nbytes < LARGEST
     ]
-    generators = [(x, x.getstate()) for x in holders if type(x) is random.Random]
+    undoers = [partial(x.setstate, x.getstate()) for x in holders if type(x) is random.Random]
+    for bits in (generator.bit_generator for generator in reach.generators):
+        undoers.append(partial(setattr, bits, "state", bits.state))
+    for function in (x for x in holders if type(x) is FunctionType):
+        undoers += variables_of(function)
 
     def undo() -> None:
         for table, items in dicts:
@@ -72,7 +79,25 @@ def as_a_trial_of_a_loop[T](job: Callable[[], T], model: Any, step: Any) -> T:
         for held, before in [*lists, *arrays]:
             if len(held) == len(before):
                 held[:] = before
-        for generator, state in generators:
-            generator.setstate(state)
+        for undoer in undoers:
+            undoer()
 
-    return with_cleanup(lambda: as_a_trial(job, model, step), undo)
+    return with_cleanup(lambda: as_a_trial(job, model, *others), undo)
+
+
+def has_state(thing: Any, reach: Reach) -> bool:
+    if isinstance(thing, type):
+        return False
+    is_users = reach.is_users(type(thing).__module__)
+    return is_users or isinstance(thing, Optimizer) or has_parameters(thing)
+
+
+def variables_of(function: FunctionType) -> Iterator[partial[None]]:
+    """For each global or nonlocal variable that it may assign, a call that puts it back."""
+    names = function.__globals__
+    for name in globals_set_by(function.__code__):
+        if name in names:
+            yield partial(names.__setitem__, name, names[name])
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # it has no value yet
+            yield partial(setattr, cell, "cell_contents", cell.cell_contents)

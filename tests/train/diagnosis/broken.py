@@ -792,3 +792,43 @@ def a_momentum_that_never_fades():
 def a_tiny_rate_on_raw_pixels():
     model = MLP(64, [32, 10], seed=0)
     return diagnose(model, *DIGITS, loss=cross_entropy, optimizer=SGD(model.parameters(), 1e-8))
+
+
+@cause("rate-too-high")
+def a_step_onto_the_flat_part_of_tanh():
+    model = MLP(2, [8, 1], "tanh", "tanh", seed=0)
+    optimizer = SGD(model.parameters(), 30)
+
+    def step():
+        optimizer.zero_grad()
+        (loss := batched(model, squared_error)(*MOONS)).backward()
+        optimizer.step()
+        return loss
+
+    return diagnose_step(step, model)
+
+
+@cause("unscaled-inputs")
+def square_feet_in_a_first_loop():
+    w, b = Value(0.0), Value(0.0)
+
+    def step():
+        w.grad = b.grad = 0.0
+        loss = sum((w * x + b - y) ** 2 for x, y in [(900, 2), (1400, 3), (2500, 5)])
+        loss.backward()
+        SGD([w, b], 0.01).step()
+        return loss
+
+    return diagnose_step(step, [w, b])
+
+
+@cause("symmetric-weights")
+def zeros_in_a_loop():
+    model = ByHand(lambda: 0.0)
+    return diagnose_step(lambda: descend(model, mean_loss(model)), model)
+
+
+@cause("vanishing-gradients")
+def five_hidden_sigmoids():
+    model = MLP(2, [8] * 5 + [1], "sigmoid", seed=1)
+    return diagnose(model, *MOONS, loss=logistic, optimizer=SGD(model.parameters(), 0.1))

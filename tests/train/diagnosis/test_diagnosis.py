@@ -19,6 +19,7 @@ from tinygrad_edu.train import diagnose, diagnose_step, fit
 from tinygrad_edu.viz import plot_gradients
 
 X, Y = datasets.moons(40)
+CALLS = 0
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,12 @@ UNUSUAL = {
     "Poisson": (MLP(2, [8, 1], "tanh", seed=0), X, 5 * Y + 6, lambda out, y: out.exp() - y * out),
     "an offset": (MLP(2, [8, 1], seed=0), X, Y, lambda out, y: logistic(out, y) - 50),
     "a tolerance": (MLP(2, [8, 1], seed=0), X, X[:, 0], lambda out, y: (abs(out - y) - 0.1).relu()),
+    "one term at a time": (
+        MLP(2, [8, 1], out_nonlin="sigmoid", seed=0),
+        X,
+        (Y + 1) // 2,
+        lambda p, y: -(p if y else 1 - p).log(),
+    ),
     "mean of embeddings": (
         Sequential(Embedding(13, 4, 0), lambda e: np.add(e[:4], e[4:]) / 2, Layer(4, 12, False)),
         *broken.LETTERS,
@@ -110,6 +117,24 @@ def test_everything_is_put_back(loss):
     assert diagnose(model, X, Y, loss=loss, optimizer=optimizer).sweep and state() == before
     assert diagnose_step(step, model).losses and state() == before
     assert not model.training and not velocity.any()
+
+
+def test_a_loops_own_variables_and_streams_are_put_back():
+    class Descent:
+        def __init__(self):
+            self.steps = 0
+
+    model, own, rng, rate = MLP(2, [4, 1], seed=0), Descent(), np.random.default_rng(5), 0.1
+
+    def step():
+        nonlocal rate
+        global CALLS
+        i, rate, own.steps, CALLS = rng.integers(40), rate / 2, own.steps + 1, CALLS + 1
+        return Value(broken.descend(model, logistic(model(X[i]), Y[i])).data)
+
+    assert diagnose_step(step, model) and (rate, own.steps, CALLS) == (0.1, 0, 0)
+    diagnose(Sequential(lambda x: x + rng.normal(0, 0.01, 2), model), X, Y, loss=logistic)
+    assert rng.random() == np.random.default_rng(5).random()
 
 
 def test_a_notebook_gets_the_plots_and_the_students_text_stays_text():

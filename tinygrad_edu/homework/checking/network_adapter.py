@@ -46,9 +46,13 @@ class Design(NamedTuple):
         return f"{self.cls.__name__}({', '.join(map(str, self.form(sizes)))})"
 
     def method(self, name: str) -> Any:
-        """For "__call__", it is `forward` if the class has that."""
+        """For "__call__", it is `forward` if the class has that. For a dataclass's "__init__",
+        which nobody wrote, it is `__post_init__`.
+        """
         if name == "__call__" and hasattr(self.cls, "forward"):
             name = "forward"
+        if name == "__init__" and hasattr(self.cls, "__post_init__"):
+            name = "__post_init__"
         found = inspect.getattr_static(self.cls, name, None)
         return found.fget if isinstance(found, property) else found
 

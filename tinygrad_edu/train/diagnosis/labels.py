@@ -27,6 +27,8 @@ RANGES = {
 }
 SIZES = 1e-9, 1e-3, 0.1, 0.3, 0.5, 0.7, 0.9, 1 - 1e-3, 1 - 1e-9, 1, 1.5, 2, 3, 5, 10, 20
 LOGITS = "Remove the softmax or the sigmoid from the model's end. The loss takes logits."
+FOR_SIGNS = "A loss on label × output needs the labels -1 and +1: use 2*y - 1."
+FOR_ZERO_AND_ONE = "A loss on a probability needs the labels 0 and 1: use (y + 1) / 2."
 LARGE_TARGET = 30
 
 
@@ -102,6 +104,10 @@ def one_output(case: Case) -> Iterator[Finding]:
     for label, target in dict(zip(labels, case.targets, strict=True)).items():
         tried = sorted({0.0, label, *SIZES, *(-x for x in SIZES)})
         curves[label] = {x: loss for x in tried if math.isfinite(loss := case.loss_at(x, target))}
+    # An output that one label's loss cannot take is open to none, as 1.5 is to a probability.
+    usable = set.intersection(*map(set, curves.values()))
+    for label, curve in curves.items():
+        curves[label] = {x: loss for x, loss in curve.items() if x in usable or x == label}
     if not all(curves.values()):
         return
     bottomless = [label for label, curve in curves.items() if has_no_floor(curve, reach)]
@@ -114,11 +120,8 @@ def one_output(case: Case) -> Iterator[Finding]:
         fault = "falls without end" if bottomless else "is the same for every output"
         share = labels.count(odd[0]) / len(labels)
         evidence = f"For the label {odd[0]:g} ({share:.0%} of the rows), the loss {fault}."
-        cure = (
-            "A loss on label × output needs the labels -1 and +1: use 2*y - 1. "
-            "A loss on a probability needs 0 and 1: use (y + 1) / 2. "
-            "If the labels are as they should be, the loss lacks a term for this one."
-        )
+        cure = FOR_ZERO_AND_ONE if min(labels) < 0 else FOR_SIGNS
+        cure += " If the labels are as they should be, the loss lacks a term for this one."
         yield Finding("bad-labels", "The labels do not suit the loss", evidence, cure, case.place)
     elif found := [*preferences.of_one_output(case, curves)]:
         yield from found
@@ -165,7 +168,9 @@ def out_of_range(case: Case, reach: Range, gaps: list[float]) -> Iterator[Findin
             f"The labels go from {y.min():.4g} to {y.max():.4g}, and the loss wants outputs "
             f"outside that range for {np.mean(np.array(gaps) > 1e-9):.0%} of the rows."
         )
-        cure = f"Remove the last {reach.op} (out_nonlin=False), or bring the labels into its range."
+        cure = (
+            f"Make the last layer linear, with no {reach.op}, or bring the labels into its range."
+        )
         place = str(case.listener.made.get(case.examples[0].output.flat[0], ""))
         yield Finding("bad-labels", "The output cannot reach the labels", evidence, cure, place)
 
@@ -173,7 +178,8 @@ def out_of_range(case: Case, reach: Range, gaps: list[float]) -> Iterator[Findin
 def large_targets(case: Case) -> Iterator[Finding]:
     y = case.sample.tables[1].astype(float)
     size, outputs = math.sqrt(np.mean(y**2)), math.sqrt(np.mean(case.outputs**2))
-    if size > LARGE_TARGET * max(1.0, outputs / 3):
+    # After an exp, a small change of the weights reaches any size.
+    if size > LARGE_TARGET * max(1.0, outputs / 3) and range_of(case).op != "exp":
         evidence = f"They are about {size:.3g} in size, and the outputs about {outputs:.3g}."
         cure = "Train on (y - y.mean()) / y.std(), and undo that on the predictions."
         yield Finding("unscaled-targets", "The targets are not scaled", evidence, cure)

@@ -14,8 +14,8 @@ from ...support.numbers import is_plain_number
 from ...support.tables import data_in, ignoring_flags
 from ..health import groups_of
 from ..step import check_model
-from ..trial import as_a_trial_of_a_loop
-from . import cuts, labels
+from ..trial import leaving_no_trace
+from . import cuts, labels, signals
 from .forward import failed_op, not_finite
 from .loop_faults import MOST_STEPS, of_the_loss, of_the_move, of_the_order
 from .preferences import no_floor
@@ -25,7 +25,10 @@ from .updates import UPDATE, wrong_update
 
 FEWEST_STEPS, MOST_IDLE_STEPS = 3, 9
 EFFECTS = "uphill", "rate-too-high", "rate-too-low", "not-finite"  # that a wrong update can have
-ONLY_THE_LOOP = "This judges the loop. For the data, the loss and the first weights, call diagnose."
+ONLY_THE_LOOP = (
+    "This judges only the loop. For the data, the loss and the first weights, call diagnose, which "
+    "takes a Module."
+)
 
 
 class Loose(Module):
@@ -68,7 +71,7 @@ def diagnose_step(step: Callable[[], Value], model: Any) -> Diagnosis:
             report.findings += judge(steps, model, failure) if steps else []
         report.findings += [failure] if failure else []
 
-    as_a_trial_of_a_loop(experiments, model, step)
+    leaving_no_trace(experiments, model, step)
     if steps:
         if all(finding.id in EFFECTS for finding in report.findings):
             with ignoring_flags():
@@ -106,6 +109,8 @@ def take_steps(step: Callable[[], Value], model: Any, steps: list[Step]) -> Find
         if not isinstance(loss, Value):
             hint = ", and not its .data" if is_plain_number(loss) else ""
             raise TypeError(f"step() must return its loss as a Value{hint}; got {loss!r:.40}")
+        if not loss.inputs and (roots := [x for x in heard.roots if x.inputs]):
+            loss = sum(roots[1:], roots[0]) / len(roots)  # it only reports on those that it used
         grads = gradients(loss)
         if first_non_finite(grads):
             return not_finite(loss, model, heard, when)
@@ -148,6 +153,8 @@ def judge(steps: list[Step], model: Any, failure: Finding | None) -> list[Findin
         if in_order:  # the wrong order spoils the move, but never turns every step around
             findings += [x for x in in_move if x.id == "uphill"] + in_order
         else:
+            if failure or any(x.id in ("rate-too-high", "dead-units") for x in in_move):
+                findings += signals.unscaled_in_a_loop(order, first.heard.parameters)
             findings += in_move
         findings += labels.softmax_twice([order], first.heard)
         if len(steps) == MOST_STEPS:

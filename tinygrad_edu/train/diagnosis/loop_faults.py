@@ -35,9 +35,12 @@ def of_the_order(steps: list[Step]) -> list[Finding]:
         seen = "nothing was added to any parameter's grad"
         return no_update("backward() is never called", seen, BACKWARD, "early update")
     if not any(step.heard.moved for step in steps):
-        seen = "no parameter's data was written to. Note that p = p - ... only renames p"
+        seen = "no data of this model's parameters was written to"
         return no_update(
-            "The weights are never updated", seen, f"{UPDATE} {OPTIMIZER}", "grad read"
+            "The weights are never updated",
+            seen,
+            f"{UPDATE} (p -= ... only renames p.) {OPTIMIZER}",
+            "grad read",
         )
     is_still = all((step.after == step.before).all() for step in steps)
     if is_still or ("grad read" in events and "grad used" not in events):
@@ -78,8 +81,12 @@ def of_the_move(steps: list[Step], model: Any, has_failed: bool) -> Iterator[Fin
         yield from wrong_size_or_sign(steps, has_failed)
     elif min(step.loss.data for step in steps) > 0:
         evidence = f"The loss is {steps[0].loss.data:.3g}, and its gradient is 0 everywhere."
-        cure = "Look for a ReLU on the output, or weights that are all 0. diagnose says which."
-        yield Finding("dead-units", "No gradient passes", evidence, cure)
+        if steps[0].before.any():
+            cure = "Look for a ReLU on the output, or for first weights that are far too large."
+            yield Finding("dead-units", "No gradient passes", evidence, cure)
+        else:
+            cure = "Start from small random weights."
+            yield Finding("symmetric-weights", "Every weight starts at 0", evidence, cure)
 
 
 def left_behind(steps: list[Step], model: Any) -> Iterator[Finding]:
@@ -120,14 +127,16 @@ def of_the_loss(step: Step) -> Iterator[Finding]:
 def wrong_size_or_sign(steps: list[Step], has_failed: bool) -> Iterator[Finding]:
     first, losses = steps[0], [step.loss.data for step in steps]
     place = first.line("update", "early update")
-    trend = f"By step {len(steps) - 1} the loss goes from {losses[0]:.3g} to {losses[-1]:.3g}."
+    trend = f"By step {len(steps) - 1} the loss goes from {losses[0]:.5g} to {losses[-1]:.5g}."
     growth = math.hypot(*steps[-1].after) / max(1.0, math.hypot(*first.before))
     is_no_accident = has_failed or len(steps) == MOST_STEPS or first.slope > 0.99
+    gains_little = len(losses) > 2 and min(losses) > 0.7 * losses[0] > 0
     if is_no_accident and all(step.slope > 0 for step in steps):
         evidence = "Each step goes along the gradient, which is the way that the loss rises."
         cure = "Subtract the gradient: p.data -= lr * p.grad, with a rate above 0."
+        cure += " If you mean to maximize, return the negative as the loss."
         yield Finding("uphill", "The step goes uphill", f"{evidence} {trend}", cure, place)
-    elif growth > 2 and (has_failed or max(losses) > 20 * losses[0] > 0):
+    elif growth > 2 and (has_failed or max(losses) > 20 * losses[0] > 0 or gains_little):
         evidence = f"{trend} The weights grow {growth:.3g} times, so the steps overshoot."
         cure = "Divide the rate by 10, take the mean loss and not the sum, or scale the inputs."
         yield Finding("rate-too-high", "The learning rate is too high", evidence, cure, place)

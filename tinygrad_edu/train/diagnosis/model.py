@@ -14,13 +14,17 @@ from ..loop import checked_optimizer
 from ..step import Loss, check_model, loss_of
 from ..tasks import Gradient
 from ..trainer import Trainer
-from ..trial import as_a_trial
+from ..trial import leaving_no_trace
 from . import cuts, labels, rates, settings, signals, structure
 from .case import Case
 from .forward import WORK, Stopped, look_at_all_rows, run_examples
 from .report import Diagnosis, Finding, listed
 
 LATER = "Mend this first, and call diagnose again: the later experiments were not run."
+SLOW = (
+    "But no short run got far below guessing, though Adam can fit one batch. Expect slow training. "
+    "If it stays there, try Adam, fewer layers or relu, and check that X and y are in one order."
+)
 
 
 @isolated
@@ -67,7 +71,7 @@ def diagnose(
             report.findings.append(stop.finding)
             report.notes.append(LATER)
 
-    as_a_trial(experiments, model, loss, given)
+    leaving_no_trace(experiments, model, loss, given)
     return report
 
 
@@ -84,7 +88,7 @@ def examine(case: Case, optimizer: Any, batch_size: int, report: Diagnosis) -> N
         findings += cuts.wrong_gradient(case)
     if case.examples[0].loss.inputs:
         findings += labels.check_outputs(case)
-    inputs = signals.input_size(case)
+    inputs = signals.input_size([x.order for x in case.examples], set(case.parameters))
     findings += signals.unscaled_inputs(case, inputs)
     findings += signals.blown_up(case)
     is_trainable = case.examples[0].loss.inputs and "no-update" not in {x.id for x in findings}
@@ -118,7 +122,10 @@ def examine(case: Case, optimizer: Any, batch_size: int, report: Diagnosis) -> N
         report.rate = optimizer.lr
         findings += rates.sweep(runs, report.sweep)
         if not findings and not min(runs.first, *report.sweep.values()) < 0.75 * runs.guess:
-            findings += rates.cannot_fit(runs, report.notes)
+            is_deep = sum(bool(layer.dead.size) for layer in report.layers) > 4
+            findings += signals.gradient_sizes(case, report.layers, faint=0.1) if is_deep else []
+            findings += [] if findings else rates.cannot_fit(runs, report.notes)
+            report.notes += [] if findings else [SLOW]
         findings += settings.momentum(optimizer)
     trainer.hand_over()
 
@@ -155,9 +162,8 @@ def untrained(case: Case, optimizer: Any) -> list[Finding]:
     if not (count := sum(map(len, left_out.values()))):
         return []
     names = listed([name for name, members in left_out.items() if members])
-    cure = (
-        "Make the optimizer from model.parameters(), after the model is complete. "
-        "If you meant to freeze them, all is well."
-    )
+    cure = "Make the optimizer from model.parameters(), after the model is complete."
+    if count < len(case.parameters):
+        cure += " If you meant to freeze them, all is well."
     evidence = f"It lacks {count:,} of the model's parameters, in {names}."
     return [Finding("no-update", "The optimizer does not hold every parameter", evidence, cure)]

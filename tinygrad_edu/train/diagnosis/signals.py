@@ -19,16 +19,15 @@ USUAL_WEIGHTS = 'If you chose the first weights, go back to the default, init="s
 BENDS = [name for name in ACTIVATIONS if name != "linear"]
 
 
-def input_size(case: Case) -> float:
+def input_size(graphs: list[list[Value]], parameters: set[Value]) -> float:
     """The size of the largest input that a weight multiplies, after any scaling in the model.
 
     It is NaN if there is none, as when the inputs are indices.
     """
-    parameters = set(case.parameters)
     seen: dict[Value, list[float]] = defaultdict(list)
-    for example in case.examples:
+    for order in graphs:
         learnt = set(parameters)
-        for node in example.order:
+        for node in order:
             if learnt.isdisjoint(node.inputs):
                 continue
             learnt.add(node)
@@ -47,6 +46,12 @@ def unscaled_inputs(case: Case, size: float, large: float = LARGE_INPUT) -> Iter
             f"The largest input is typically {size:.3g} in size, where weights expect about 1. "
             f"Column {column} of X goes from {X[:, column].min():.4g} to {X[:, column].max():.4g}."
         )
+        yield Finding("unscaled-inputs", "The inputs are not scaled", evidence, STANDARDIZE)
+
+
+def unscaled_in_a_loop(order: list[Value], parameters: set[Value]) -> Iterator[Finding]:
+    if (size := input_size([order], parameters)) > LARGE_INPUT:
+        evidence = f"A weight multiplies inputs of about {size:.3g}, where it expects about 1."
         yield Finding("unscaled-inputs", "The inputs are not scaled", evidence, STANDARDIZE)
 
 
@@ -94,7 +99,8 @@ def hand_made(case: Case) -> list[Health]:
     return found
 
 
-def gradient_sizes(case: Case, layers: list[Health]) -> Iterator[Finding]:
+def gradient_sizes(case: Case, layers: list[Health], faint: float = 1e-3) -> Iterator[Finding]:
+    """`faint` is the share of the largest layer's gradient under which the first's has vanished."""
     chain = [x for x in layers if x.dead.size] or [x for x in layers if len(x.gradients) > 3]
     if len(chain) < 2:
         return
@@ -111,7 +117,7 @@ def gradient_sizes(case: Case, layers: list[Health]) -> Iterator[Finding]:
         evidence += (
             f" The outputs differ by only {case.outputs.std(axis=0).max():.1g} between rows."
         )
-    if is_faint or 0 < first.gradient_size < 1e-3 * max(x.gradient_size for x in chain):
+    if is_faint or 0 < first.gradient_size < faint * max(x.gradient_size for x in chain):
         cure = f'Use fewer layers, or "relu" or "tanh" in the place of "sigmoid". {USUAL_WEIGHTS}'
         yield Finding(
             "vanishing-gradients", "The gradients vanish on their way back", evidence, cure

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...engine import Value
 from ...support.tables import Array, data_in
-from ..trial import as_a_trial_of_a_loop
+from ..trial import leaving_no_trace
 from .case import TROUBLE
 from .listening import Listener
 from .report import Finding
@@ -45,7 +45,7 @@ def move_for(g: Array, step: Callable[[], Value], model: Any) -> Array:
             return np.zeros(len(g))
         return data_in(parameters) - before
 
-    return as_a_trial_of_a_loop(move, model, step)
+    return leaving_no_trace(move, model, step)
 
 
 def wrong_update(step: Callable[[], Value], model: Any, place: str) -> Iterator[Finding]:

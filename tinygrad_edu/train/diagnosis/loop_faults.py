@@ -130,7 +130,7 @@ def wrong_size_or_sign(steps: list[Step], has_failed: bool) -> Iterator[Finding]
     trend = f"By step {len(steps) - 1} the loss goes from {losses[0]:.5g} to {losses[-1]:.5g}."
     growth = math.hypot(*steps[-1].after) / max(1.0, math.hypot(*first.before))
     is_no_accident = has_failed or len(steps) == MOST_STEPS or first.slope > 0.99
-    gains_little = len(losses) > 2 and min(losses) > 0.7 * losses[0] > 0
+    gains_little = len(losses) > 2 and min(losses[-2:]) > 0.7 * losses[0] > 0
     if is_no_accident and all(step.slope > 0 for step in steps):
         evidence = "Each step goes along the gradient, which is the way that the loss rises."
         cure = "Subtract the gradient: p.data -= lr * p.grad, with a rate above 0."

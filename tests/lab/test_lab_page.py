@@ -450,3 +450,14 @@ def test_nothing_overflows_its_card(open_lab, served, width, height):
         for part in ("[name=rate]", "#curves") if width > 700 else ():
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
         page.close()
+
+
+def test_typing_replaces_a_weight_that_arrives_after_its_box_has_the_keyboard(open_lab, served):
+    page = open_lab(served)
+    page.evaluate("""() => {
+      Object.assign(byId("input"), { value: "1" }).dispatchEvent(new Event("change"));
+      byId("weight").focus();
+    }""")
+    expect(page.locator("#weight")).not_to_have_value("")
+    page.keyboard.type("0.25")
+    assert page.input_value("#weight") == "0.25"

@@ -90,8 +90,12 @@ function describeInsides() {
 function showWeight({ number, data: text, grad }) {
   const box = byId("weight");
   const isPicked = number === weightNumber();
+  const hasKeyboard = document.activeElement === box;
   if (!isPicked) inspect();
-  else if (document.activeElement !== box || !box.dataset.isFilled) Object.assign(box, { value: text }).dataset.isFilled = "yes";
+  else if (!hasKeyboard || !box.dataset.isFilled) {
+    Object.assign(box, { value: text }).dataset.isFilled = "yes";
+    if (hasKeyboard) box.select(); // or the next key would be added to a number that came late
+  }
   refill(byId("weight-grad"), isPicked ? `grad ${grad}` : "");
 }
 

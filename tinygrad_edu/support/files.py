@@ -1,9 +1,8 @@
 """Writing a file whole or not at all, and telling our own files from users'."""
 
-import errno
-
 __lazy_modules__ = ["shutil"]
 
+import errno
 import os
 import shutil
 from pathlib import Path

@@ -93,7 +93,7 @@ def has_state(thing: Any, reach: Reach) -> bool:
 
 
 def variables_of(function: FunctionType) -> Iterator[partial[None]]:
-    """For each global or nonlocal variable that it may assign, a call that puts it back."""
+    """For each global that it assigns, and each variable of its closure, a call to put it back."""
     names = function.__globals__
     for name in globals_set_by(function.__code__):
         if name in names:

@@ -14,7 +14,7 @@ from tinygrad_edu import MLP, Layer, Value, datasets
 from tinygrad_edu.arrays import grads
 from tinygrad_edu.layers import Dropout, Embedding, Sequential
 from tinygrad_edu.losses import cross_entropy, hinge, logistic, squared_error
-from tinygrad_edu.optim import Adam
+from tinygrad_edu.optim import SGD, Adam
 from tinygrad_edu.train import diagnose, diagnose_step, fit
 from tinygrad_edu.viz import plot_gradients
 
@@ -151,3 +151,14 @@ def test_the_plot_shows_a_layer_that_is_cut_off_and_every_kind_of_weight():
     names = [label.get_text() for label in middle.get_xticklabels()]
     assert names == ["L0", "L2", "L3.W", "L3.b", "L3.v"]
     assert (middle.texts[0].get_text(), middle.texts[0].get_position()[0]) == ("no gradient", 0)
+
+
+def test_the_note_on_slow_training_follows_only_a_batch_that_was_fitted():
+    def notes(y, loss):
+        model = MLP(2, [8, 1], "tanh", seed=0)
+        return " ".join(
+            diagnose(model, X, y, loss=loss, optimizer=SGD(model.parameters(), 0.01)).notes
+        )
+
+    assert "can fit one batch" in notes(np.random.default_rng(0).permutation(Y), logistic)
+    assert "can fit one batch" not in notes(0 * Y, squared_error)  # guessing is perfect here

@@ -109,8 +109,9 @@ def take_steps(step: Callable[[], Value], model: Any, steps: list[Step]) -> Find
         if not isinstance(loss, Value):
             hint = ", and not its .data" if is_plain_number(loss) else ""
             raise TypeError(f"step() must return its loss as a Value{hint}; got {loss!r:.40}")
+        # A step that is a whole epoch returns Value(mean). Judge the losses that it really used.
         if not loss.inputs and (roots := [x for x in heard.roots if x.inputs]):
-            loss = sum(roots[1:], roots[0]) / len(roots)  # it only reports on those that it used
+            loss = sum(roots[1:], roots[0]) / len(roots)
         grads = gradients(loss)
         if first_non_finite(grads):
             return not_finite(loss, model, heard, when)

@@ -21,10 +21,6 @@ from .forward import WORK, Stopped, look_at_all_rows, run_examples
 from .report import Diagnosis, Finding, listed
 
 LATER = "Mend this first, and call diagnose again: the later experiments were not run."
-SLOW = (
-    "But no short run got far below guessing, though Adam can fit one batch. Expect slow training. "
-    "If it stays there, try Adam, fewer layers or relu, and check that X and y are in one order."
-)
 
 
 @isolated
@@ -122,10 +118,10 @@ def examine(case: Case, optimizer: Any, batch_size: int, report: Diagnosis) -> N
         report.rate = optimizer.lr
         findings += rates.sweep(runs, report.sweep)
         if not findings and not min(runs.first, *report.sweep.values()) < 0.75 * runs.guess:
-            is_deep = sum(bool(layer.dead.size) for layer in report.layers) > 4
-            findings += signals.gradient_sizes(case, report.layers, faint=0.1) if is_deep else []
-            findings += [] if findings else rates.cannot_fit(runs, report.notes)
-            report.notes += [] if findings else [SLOW]
+            if sum(bool(layer.dead.size) for layer in report.layers) > 4:  # layers of neurons
+                findings += signals.gradient_sizes(case, report.layers, share=0.1)
+            if not findings:
+                findings += rates.cannot_fit(runs, report.notes)
         findings += settings.momentum(optimizer)
     trainer.hand_over()
 

@@ -19,6 +19,10 @@ from .report import Finding
 
 STEPS, FEWEST_STEPS, SMALL_BATCH = 100, 20, 32
 WORK_FOR_A_RUN = 120_000  # on the scalar engine, as `budget` counts it
+SLOW = (
+    "But no short run got far below guessing, though Adam can fit one batch. Expect slow training. "
+    "If it stays there, try Adam, fewer layers or relu, and check that X and y are in one order."
+)
 
 
 def twin_of(optimizer: Any) -> Any:
@@ -192,6 +196,7 @@ def cannot_fit(runs: Runs, notes: list[str]) -> Iterator[Finding]:
     for rate in 0.03, 0.003, 0.2:
         lowest = min(lowest, *runs.train(runs.adam(rate), Examples.of(batch), size, steps))
         if lowest < 0.75 * guess:
+            notes.append(SLOW)
             return
     evidence = (
         f"On {len(batch.rows)} rows, {steps} steps of Adam at each of three rates reach a loss of "

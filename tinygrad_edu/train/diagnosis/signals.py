@@ -99,8 +99,8 @@ def hand_made(case: Case) -> list[Health]:
     return found
 
 
-def gradient_sizes(case: Case, layers: list[Health], faint: float = 1e-3) -> Iterator[Finding]:
-    """`faint` is the share of the largest layer's gradient under which the first's has vanished."""
+def gradient_sizes(case: Case, layers: list[Health], share: float = 1e-3) -> Iterator[Finding]:
+    """The first layer's gradient has vanished if it is under this `share` of the largest."""
     chain = [x for x in layers if x.dead.size] or [x for x in layers if len(x.gradients) > 3]
     if len(chain) < 2:
         return
@@ -117,7 +117,7 @@ def gradient_sizes(case: Case, layers: list[Health], faint: float = 1e-3) -> Ite
         evidence += (
             f" The outputs differ by only {case.outputs.std(axis=0).max():.1g} between rows."
         )
-    if is_faint or 0 < first.gradient_size < faint * max(x.gradient_size for x in chain):
+    if is_faint or 0 < first.gradient_size < share * max(x.gradient_size for x in chain):
         cure = f'Use fewer layers, or "relu" or "tanh" in the place of "sigmoid". {USUAL_WEIGHTS}'
         yield Finding(
             "vanishing-gradients", "The gradients vanish on their way back", evidence, cure

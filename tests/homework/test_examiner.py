@@ -189,3 +189,10 @@ def test_a_network_may_be_a_dataclass(load, name, fields):
     source = "from dataclasses import dataclass\n" + SOLUTION.replace(usual, "\n".join(lines))
     assert usual in SOLUTION
     assert ids(check_engine(load(source)), "ok") == ids(check_engine(load(SOLUTION)), "ok")
+
+
+def test_an_init_of_the_students_own_counts_beside_an_empty_post_init(load):
+    hook = "class Layer:\n    def __post_init__(self):\n        pass\n\n"
+    source = SOLUTION.replace("class Layer:\n", hook)
+    assert source != SOLUTION
+    assert ids(check_engine(load(source)), "ok") == ids(check_engine(load(SOLUTION)), "ok")

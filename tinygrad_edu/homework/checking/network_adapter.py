@@ -51,10 +51,15 @@ class Design(NamedTuple):
         """
         if name == "__call__" and hasattr(self.cls, "forward"):
             name = "forward"
-        if name == "__init__" and hasattr(self.cls, "__post_init__"):
-            name = "__post_init__"
         found = inspect.getattr_static(self.cls, name, None)
+        if name == "__init__" and is_generated(found):
+            found = inspect.getattr_static(self.cls, "__post_init__", found)
         return found.fget if isinstance(found, property) else found
+
+
+def is_generated(function: Any) -> bool:
+    """Whether it was compiled from text with no file, as a dataclass's methods are."""
+    return inspect.isfunction(function) and function.__code__.co_filename == "<string>"
 
 
 def accepts(function: Any, arguments: tuple[Any, ...], **options: Any) -> bool:

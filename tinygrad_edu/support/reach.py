@@ -117,7 +117,7 @@ class Reach:
             return in_namespace if self.is_users(thing.__name__) else None
         if issubclass(kind, type):
             return in_namespace if self.is_users(thing.__module__) else None
-        if kind.__name__ == "Generator" and kind.__module__.startswith("numpy."):
+        if kind.__name__ in ("Generator", "RandomState") and kind.__module__.startswith("numpy."):
             self.generators.append(thing)
         if kind.__module__.partition(".")[0] == "numpy" and kind.__flags__ & IMMUTABLE_TYPE:
             if kind.__name__ != "ndarray":

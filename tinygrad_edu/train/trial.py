@@ -66,8 +66,7 @@ def leaving_no_trace[T](job: Callable[[], T], model: Any, *others: Any) -> T:
         (x, x.copy()) for x in reach.arrays if x.ndim and x.flags.writeable and x.nbytes < LARGEST
     ]
     undoers = [partial(x.setstate, x.getstate()) for x in holders if type(x) is random.Random]
-    for bits in (generator.bit_generator for generator in reach.generators):
-        undoers.append(partial(setattr, bits, "state", bits.state))
+    undoers += map(rewinder_for, reach.generators)
     for function in (x for x in holders if type(x) is FunctionType):
         undoers += variables_of(function)
 
@@ -83,6 +82,12 @@ def leaving_no_trace[T](job: Callable[[], T], model: Any, *others: Any) -> T:
             undoer()
 
     return with_cleanup(lambda: as_a_trial(job, model, *others), undo)
+
+
+def rewinder_for(generator: Any) -> partial[None]:
+    if isinstance(generator, np.random.RandomState):
+        return partial(generator.set_state, generator.get_state(legacy=False))
+    return partial(setattr, generator.bit_generator, "state", generator.bit_generator.state)
 
 
 def has_state(thing: Any, reach: Reach) -> bool:

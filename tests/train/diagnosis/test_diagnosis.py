@@ -162,3 +162,10 @@ def test_the_note_on_slow_training_follows_only_a_batch_that_was_fitted():
 
     assert "can fit one batch" in notes(np.random.default_rng(0).permutation(Y), logistic)
     assert "can fit one batch" not in notes(0 * Y, squared_error)  # guessing is perfect here
+
+
+def test_a_random_state_is_put_back():
+    rng = np.random.RandomState(5)
+    model = Sequential(lambda x: x + rng.normal(0, 0.01, 2), MLP(2, [4, 1], seed=0))
+    diagnose(model, X, Y, loss=logistic)
+    assert rng.normal() == np.random.RandomState(5).normal()
